@@ -41,10 +41,10 @@ def main():
     from facetstream.agents.recommend import Recommend
     from facetstream.cli.app import main
     from facetstream.state.partition import POSITION, Partition
-    from facetstream.streams.term import Term
+    from facetstream.streams.ownership import PartitionOwnership
     from facetstream.streams.writing import Writer
 
-    write, commit = Writer.write, Term._commit
+    write, commit = Writer.write, PartitionOwnership._commit
 
     async def wired_write(self, topic, partition, messages):
         if messages[-1][0] == POSITION and len(messages) > 2:
@@ -60,7 +60,7 @@ def main():
         await commit(self)
         _pass("committed")
 
-    Writer.write, Term._commit = wired_write, wired_commit
+    Writer.write, PartitionOwnership._commit = wired_write, wired_commit
     _between(Recommend, "__call__", "fetched", "stepped")
     _between(Partition, "apply", "logged", "stored")
     signal.signal(signal.SIGUSR1, _arm)

@@ -6,9 +6,9 @@ from aiokafka import ConsumerRecord
 
 from facetstream.sources.messages import MessageReader, Visits
 from facetstream.streams.dead_letters import DeadLetters, Rejected, payload_of
-from facetstream.streams.feed import Runs
+from facetstream.streams.fetching import RecordsByPartition
 from facetstream.streams.headers import ORIGIN, VISITOR
-from facetstream.streams.term import Term
+from facetstream.streams.ownership import PartitionOwnership
 from facetstream.streams.writing import MAX_MESSAGE_BYTES, Headers, Message, partition_for
 
 _MAX_EVENTS = 10_000
@@ -20,11 +20,11 @@ class Intake:
     def __init__(self, reader: MessageReader, dead_letters: DeadLetters) -> None:
         self._reader, self._dead_letters = reader, dead_letters
 
-    def __call__(self, term: Term, runs: Runs) -> None:
-        partitions = term.layout.topics[term.cluster.events].partitions
+    def __call__(self, ownership: PartitionOwnership, runs: RecordsByPartition) -> None:
+        partitions = ownership.layout.topics[ownership.cluster.events].partitions
         forwarded, letters = defaultdict[int, list[Message]](list), []
         for number, records in runs.items():
-            source = f"{term.layout.topics[records[0].topic].id}:{number}"
+            source = f"{ownership.layout.topics[records[0].topic].id}:{number}"
             for record in records:
                 try:
                     messages = self._messages(record, source)
@@ -33,9 +33,9 @@ class Intake:
                     continue
                 for message in messages:
                     forwarded[partition_for(message[0], partitions)].append(message)
-        for number, parcel in forwarded.items():
-            term.outbox.put(term.cluster.events, number, parcel)
-        term.outbox.put(term.cluster.dead_letters, 0, letters)
+        for number, outgoing in forwarded.items():
+            ownership.outbox.put(ownership.cluster.events, number, outgoing)
+        ownership.outbox.put(ownership.cluster.dead_letters, 0, letters)
 
     def _messages(self, record: ConsumerRecord, source: str) -> list[tuple[bytes, bytes, Headers]]:
         # A visitor's messages may reach several workers here, so their sessions are cut after forwarding.

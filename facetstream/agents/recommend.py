@@ -12,8 +12,8 @@ from facetstream.agents.admission import Admitted, admit
 from facetstream.schemas.event import Event
 from facetstream.state.session import Session
 from facetstream.streams.dead_letters import DeadLetters, Rejected
-from facetstream.streams.feed import Runs
-from facetstream.streams.term import Term
+from facetstream.streams.fetching import RecordsByPartition
+from facetstream.streams.ownership import PartitionOwnership
 from facetstream.streams.writing import MAX_MESSAGE_BYTES, Message
 
 log = logging.getLogger(__name__)
@@ -27,15 +27,15 @@ class Recommend:
         self._step, self._dead_letters, self._on_delivered = step, dead_letters, on_delivered
         self._known_good = Event(session_id="probe", timestamp=0, type="view", item_id="probe")
 
-    def __call__(self, term: Term, runs: Runs) -> None:
+    def __call__(self, ownership: PartitionOwnership, runs: RecordsByPartition) -> None:
         batch = Admitted()
         for number, records in runs.items():
-            admit(records, term.partitions[number], batch)
+            admit(records, ownership.partitions[number], batch)
         answers = self._answer(batch.records, batch.events, batch.sessions, batch) if batch.events else []
 
-        topic, outputs = term.cluster.recommendations, defaultdict[int, list[Message]](list)
-        partitions = term.layout.topics[topic].partitions
-        alike = partitions == term.layout.topics[term.cluster.events].partitions
+        topic, outputs = ownership.cluster.recommendations, defaultdict[int, list[Message]](list)
+        partitions = ownership.layout.topics[topic].partitions
+        alike = partitions == ownership.layout.topics[ownership.cluster.events].partitions
         for record, key, answer in zip(batch.records, batch.keys, answers, strict=True):
             if answer is None:
                 continue
@@ -44,11 +44,13 @@ class Recommend:
             else:
                 outputs[record.partition if alike else crc32(key) % partitions].append((key, answer))
         for number, messages in outputs.items():
-            term.outbox.put(topic, number, messages)
-        term.outbox.put(
-            term.cluster.dead_letters, 0, [self._dead_letters.letter(*one) for one in batch.rejected]
+            ownership.outbox.put(topic, number, messages)
+        ownership.outbox.put(
+            ownership.cluster.dead_letters, 0, [self._dead_letters.letter(*one) for one in batch.rejected]
         )
-        term.when_delivered += [partial(callback, batch.events, answers) for callback in self._on_delivered]
+        ownership.when_delivered += [
+            partial(callback, batch.events, answers) for callback in self._on_delivered
+        ]
 
     def _answer(
         self, records: list[ConsumerRecord], events: list[Event], sessions: list[Session], batch: Admitted

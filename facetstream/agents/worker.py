@@ -22,14 +22,14 @@ from facetstream.state.session import DEFAULT_TTL, Session
 from facetstream.streams.catalog import CatalogFollower, trained_page
 from facetstream.streams.cluster import Cluster
 from facetstream.streams.dead_letters import DeadLetters
-from facetstream.streams.feed import Bundle, Runs
+from facetstream.streams.fetching import FetchedRecords, RecordsByPartition
 from facetstream.streams.layout import create_topics
 from facetstream.streams.lookups import Answer, Lookups, Question, open_lookups
-from facetstream.streams.member import Member
+from facetstream.streams.member import GroupMember
 from facetstream.streams.outage import Outage
+from facetstream.streams.ownership import PartitionOwnership
 from facetstream.streams.reading import open_reader
 from facetstream.streams.tasks import first_of
-from facetstream.streams.term import Term
 from facetstream.streams.topics import Topics, open_topics
 
 log = logging.getLogger(__name__)
@@ -57,24 +57,24 @@ class Worker:
         self._service, self._cluster, self._folder, self._model = service, cluster, StateFolder(state), model
         self._ttl, self._source, self._reader = session_ttl, source, reader or MessageReader()
         self._dead_letters, self._outage = DeadLetters(cluster), Outage()
-        self._member: Member | None = None
+        self._member: GroupMember | None = None
         self._lookups: Lookups | None = None
         self.on_delivered: list[OnDelivered] = []
         """Each is called with a batch's events and answers, once both answers and sessions are in Kafka."""
 
     @property
-    def _term(self) -> Term | None:
-        return self._member.term if self._member else None
+    def _ownership(self) -> PartitionOwnership | None:
+        return self._member.ownership if self._member else None
 
     @property
     def ready(self) -> bool:
         """False while it starts, restores, rebalances or waits for Kafka."""
-        return self._term is not None and not self._outage.ongoing
+        return self._ownership is not None and not self._outage.ongoing
 
     @property
     def lag(self) -> int:
         """Messages that wait in this worker's partitions."""
-        return self._term.lag if self._term else 0
+        return self._ownership.lag if self._ownership else 0
 
     @property
     def dead_letters(self) -> Counter[Kind]:
@@ -83,9 +83,12 @@ class Worker:
 
     async def lookup(self, session_id: str, seconds: float = 5) -> Session | None:
         """A copy of any session, whoever owns it. Raises `TimeoutError` while that cannot be known."""
-        if self._member and (term := self._term):
+        if self._member and (ownership := self._ownership):
             session = self._member.find(session_id)
-            if session or len(term.partitions) == term.layout.topics[self._cluster.events].partitions:
+            if (
+                session
+                or len(ownership.partitions) == ownership.layout.topics[self._cluster.events].partitions
+            ):
                 return session
         if not self._lookups:
             raise TimeoutError("The worker is waiting for Kafka.")
@@ -108,7 +111,7 @@ class Worker:
                 await self._outage.outlast(lambda: create_topics(topics, self._source, self._ttl))
                 self._member = self._join(topics)
 
-            async def serve(member: Member) -> None:
+            async def serve(member: GroupMember) -> None:
                 await first_of(caught_up.wait(), stop.wait())
                 if not stop.is_set():
                     await member.run(stop)
@@ -122,14 +125,16 @@ class Worker:
                     self._report_bad_products(catalog),
                 )
 
-    def _join(self, topics: Topics) -> Member:
-        member = Member(topics, self._folder, self._outage, self._source, self._ttl)
+    def _join(self, topics: Topics) -> GroupMember:
+        member = GroupMember(topics, self._folder, self._outage, self._source, self._ttl)
 
-        def add_agent(name: str, topic: str, step: Callable[[Term, Runs], None]) -> None:
-            @member.app.agent(member.app.bundles_of(topic), name=name)
-            async def agent(bundles: AsyncIterable[Bundle]) -> None:
-                async for bundle in bundles:
-                    await member.process(bundle, step)
+        def add_agent(
+            name: str, topic: str, step: Callable[[PartitionOwnership, RecordsByPartition], None]
+        ) -> None:
+            @member.app.agent(member.app.fetches_of(topic), name=name)
+            async def agent(fetches: AsyncIterable[FetchedRecords]) -> None:
+                async for fetched in fetches:
+                    await member.process(fetched, step)
 
         add_agent(
             "recommend",
@@ -152,17 +157,17 @@ class Worker:
         """Every worker reads them at every start. The owner of partition 0 reports those that are new."""
         while True:
             await asyncio.sleep(0.5)
-            if (term := self._term) and term.feed.open and 0 in term.partitions:
-                marks = term.partitions[0].position.marks
+            if (ownership := self._ownership) and ownership.fetcher.open and 0 in ownership.partitions:
+                marks = ownership.partitions[0].position.marks
                 while catalog.rejected:
                     record, error = catalog.rejected.popleft()
-                    source = f"{term.layout.topics[record.topic].id}:{record.partition}"
+                    source = f"{ownership.layout.topics[record.topic].id}:{record.partition}"
                     if record.offset > marks.get(source, -1):
                         marks[source] = record.offset
-                        term.outbox.put(
+                        ownership.outbox.put(
                             self._cluster.dead_letters, 0, [self._dead_letters.letter(record, error)]
                         )
-                        term.save_soon(0)
+                        ownership.save_soon(0)
 
     async def _answer_lookups(self) -> None:
         try:
@@ -172,17 +177,17 @@ class Worker:
             self._lookups = None
 
     def _answer(self, question: Question) -> Answer | None:
-        if not (self._member and (term := self._term) and term.partitions):
+        if not (self._member and (ownership := self._ownership) and ownership.partitions):
             return None
-        partitions = term.layout.topics[self._cluster.events].partitions
-        answer = Answer(id=question.id, partitions=list(term.partitions), of=partitions)
+        partitions = ownership.layout.topics[self._cluster.events].partitions
+        answer = Answer(id=question.id, partitions=list(ownership.partitions), of=partitions)
         try:
             if question.trained_after is None:
                 session = self._member.find(question.session_id) or Session()
                 answer.sequence, answer.entries = session.sequence, session.entries
                 if question.with_products:
                     answer.products = products_of(session, [self._folder.path, self._model])
-            elif 0 in term.partitions:
+            elif 0 in ownership.partitions:
                 answer.trained = trained_page(self._model, question.trained_after)
         except (TimeoutError, UserError):
             return None

@@ -21,7 +21,7 @@ _FIRST_PRODUCER_ID = 1 << 62
 _EPOCHS = 2**15 - 1
 
 
-class Disturbed(Exception):
+class MustStartOver(Exception):
     """What a worker relied on has changed, and it must start again from the changelog."""
 
 
@@ -35,7 +35,7 @@ async def take_over(
         for number, partition in partitions.items():
             if partition.copy.next > ends[place := TopicPartition(cluster.changelog, number)]:
                 partition.forget_copy()
-                raise Disturbed(f"{cluster.changelog} has lost its last records")
+                raise MustStartOver(f"{cluster.changelog} has lost its last records")
             if partition.copy.next:
                 reader.seek(place, partition.copy.next)
         await _restore(reader, partitions)
@@ -48,7 +48,7 @@ async def take_over(
         await _restore(reader, partitions)
     # Of two claims with one epoch, the broker keeps the first and takes the second for its retry.
     if any(partitions[number].stored(CLAIM) != claim for number, claim in claims.items()):
-        raise Disturbed("another worker claimed a partition at the same time")
+        raise MustStartOver("another worker claimed a partition at the same time")
     return writers
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from facetstream.schemas.errors import UserError
 from facetstream.state.session import DAY
-from facetstream.streams.changelog import Disturbed
+from facetstream.streams.aiokafka_internals import Topic
+from facetstream.streams.changelog import MustStartOver
 from facetstream.streams.topics import Topics
-from facetstream.streams.wire import Topic
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
-class Layout:
+class TopicLayout:
     topics: dict[str, Topic]
     tombstones_last: int
     """Milliseconds. A local copy that is older could miss a deletion."""
@@ -22,7 +22,7 @@ class Layout:
         """One broker may not have heard of a topic yet, so only a different topic counts."""
         for name, topic in (await topics.describe(*self.topics)).items():
             if topic != self.topics[name]:
-                raise Disturbed(f"{name} has changed")
+                raise MustStartOver(f"{name} has changed")
 
 
 async def create_topics(topics: Topics, source: str | None, ttl: int) -> None:
@@ -41,13 +41,13 @@ async def create_topics(topics: Topics, source: str | None, ttl: int) -> None:
         )
 
 
-async def survey(topics: Topics, source: str | None, ttl: int) -> Layout:
+async def survey(topics: Topics, source: str | None, ttl: int) -> TopicLayout:
     """Input topics are not created here: whoever has deleted one is about to create it their way."""
     cluster = topics.cluster
     inputs = [cluster.events, source] if source else [cluster.events]
     found = await topics.describe(*inputs)
     if missing := [name for name in inputs if name not in found]:
-        raise Disturbed(f"{missing[0]} is missing")
+        raise MustStartOver(f"{missing[0]} is missing")
     for name in cluster.recommendations, cluster.dead_letters, cluster.catalog, cluster.lookups:
         found[name] = await topics.ensure(name)
     now = found[cluster.events].partitions
@@ -55,7 +55,7 @@ async def survey(topics: Topics, source: str | None, ttl: int) -> Layout:
     before = found[cluster.changelog].partitions
     if now > before and cluster.settings.accept_new_partitions:
         await topics.grow(cluster.changelog, now)
-        raise Disturbed(f"{cluster.changelog} was given {now} partitions")
+        raise MustStartOver(f"{cluster.changelog} was given {now} partitions")
     if now != before:
         fix = (
             "To go on, and let those start afresh, add --set kafka.accept_new_partitions=true"
@@ -69,4 +69,4 @@ async def survey(topics: Topics, source: str | None, ttl: int) -> Layout:
     settings = await topics.settings(cluster.changelog)
     if "compact" not in settings.get("cleanup.policy", "compact"):
         raise UserError(f"{cluster.changelog} would lose sessions. Set its cleanup.policy to compact.")
-    return Layout(found, int(settings.get("delete.retention.ms", DAY)))
+    return TopicLayout(found, int(settings.get("delete.retention.ms", DAY)))

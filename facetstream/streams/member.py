@@ -1,4 +1,4 @@
-"""A worker as a member of the group: one term after another, through rebalances and outages."""
+"""A worker as a member of the group: it owns partitions, through rebalances and outages."""
 
 import asyncio
 import logging
@@ -15,17 +15,17 @@ from facetstream.state.codec import DamagedState
 from facetstream.state.folder import StateFolder
 from facetstream.state.partition import POSITION, Position
 from facetstream.state.session import Session
-from facetstream.streams.changelog import Disturbed, take_over
+from facetstream.streams.changelog import MustStartOver, take_over
 from facetstream.streams.cluster import raise_if_lasting
-from facetstream.streams.feed import Bundle, Runs
-from facetstream.streams.internals import App
-from facetstream.streams.layout import Layout, survey
+from facetstream.streams.faust_internals import App
+from facetstream.streams.fetching import FetchedRecords, RecordsByPartition
+from facetstream.streams.layout import TopicLayout, survey
 from facetstream.streams.outage import Outage
-from facetstream.streams.positions import Extent
+from facetstream.streams.ownership import PartitionOwnership
+from facetstream.streams.positions import PartitionOffsets
 from facetstream.streams.reading import bounds
 from facetstream.streams.table import SessionTable
 from facetstream.streams.tasks import first_of
-from facetstream.streams.term import Term
 from facetstream.streams.topics import Topics
 from facetstream.streams.writing import Outbox, open_writer
 
@@ -36,7 +36,7 @@ _JOIN_SECONDS = 45
 _NO_PARTITION = TopicPartition("", 0)
 
 
-class Member:
+class GroupMember:
     def __init__(
         self, topics: Topics, folder: StateFolder, outage: Outage, source: str | None, ttl: int
     ) -> None:
@@ -44,7 +44,7 @@ class Member:
         self.cluster = topics.cluster
         self.app = App(self.cluster, folder.path)
         self.table = self.app.table_in("sessions", lambda table: SessionTable(table, folder))
-        self.term: Term | None = None
+        self.ownership: PartitionOwnership | None = None
         self._serving: asyncio.Task[None] | None = None
         self._dismissed = asyncio.Event()
         self._fatal: asyncio.Future[None] = asyncio.Future()
@@ -53,23 +53,25 @@ class Member:
         self.app.on_partitions_assigned.connect(self._on_assigned)  # type: ignore[arg-type]
         self.app.on_partitions_revoked.connect(self._hand_over)
 
-    async def process(self, bundle: Bundle, step: Callable[[Term, Runs], None]) -> None:
+    async def process(
+        self, fetched: FetchedRecords, step: Callable[[PartitionOwnership, RecordsByPartition], None]
+    ) -> None:
         """Never raises: Faust would restart the agent at the next message, past the batch that failed."""
-        if (term := self.term) and term.feed is bundle.feed:
+        if (ownership := self.ownership) and ownership.fetcher is fetched.fetcher:
             try:
-                async for runs in term.batches(bundle):
-                    step(term, runs)
+                async for runs in ownership.batches(fetched):
+                    step(ownership, runs)
             except Exception as error:
-                term.fail(error)
+                ownership.fail(error)
 
     def find(self, session_id: str) -> Session | None:
         """Among this worker's partitions. Raises `TimeoutError` while it has none that it can read."""
-        if term := self.term:
+        if ownership := self.ownership:
             try:
                 session: Session | None = self.table.get(session_id)
                 return session
             except UserError as error:
-                term.fail(error)
+                ownership.fail(error)
         raise TimeoutError("The worker is restoring its sessions.")
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -88,33 +90,33 @@ class Member:
         while True:
             await asyncio.sleep(1)
             self.app.check()
-            term = self.term
+            ownership = self.ownership
             try:
-                await (term.layout.verify(self._topics) if term else self._topics.describe())
+                await (ownership.layout.verify(self._topics) if ownership else self._topics.describe())
             except KafkaError as error:
                 self._outage.began(f"Cannot reach Kafka at {self.cluster.address}.", error)
-            except Disturbed as error:
-                if term:
-                    term.fail(error)
+            except MustStartOver as error:
+                if ownership:
+                    ownership.fail(error)
             else:
-                if term and term.feed.open:
+                if ownership and ownership.fetcher.open:
                     self._outage.ended()
                 elif not self._serving and time.monotonic() - began > _JOIN_SECONDS:
                     self._outage.began(
                         "Kafka has not let the worker join its group. Check the brokers' logs."
                     )
 
-    async def _fetch(self) -> list[Bundle]:
-        term = self.term
+    async def _fetch(self) -> list[FetchedRecords]:
+        ownership = self.ownership
         try:
-            if term and term.feed.open:
-                return await term.feed.fetch()
+            if ownership and ownership.fetcher.open:
+                return await ownership.fetcher.fetch()
             # The consumer reports the group's errors, and stays in it, only while it is polled.
             await self.app.with_consumer(lambda consumer: consumer.getmany(_NO_PARTITION, timeout_ms=20))
         except Exception as error:
-            if term and term.feed.open:
-                term.fail(
-                    Disturbed("an offset is gone") if isinstance(error, OffsetOutOfRangeError) else error
+            if ownership and ownership.fetcher.open:
+                ownership.fail(
+                    MustStartOver("an offset is gone") if isinstance(error, OffsetOutOfRangeError) else error
                 )
             else:
                 self._stop_if_lasting(error)
@@ -139,61 +141,61 @@ class Member:
     async def _hand_over(self, *_: Any, **__: Any) -> None:
         if serving := self._serving:
             dismissed = self._dismissed
-            if self.term:
-                self.term.end()
+            if self.ownership:
+                self.ownership.end()
                 await asyncio.wait([serving], timeout=0 if self._outage.ongoing else _HANDOVER_SECONDS)
             dismissed.set()
             await asyncio.wait([serving])
 
     async def _serve(self, places: list[TopicPartition]) -> None:
         try:
-            await first_of(self._serve_terms(places), self._dismissed.wait())
+            await first_of(self._own_until_revoked(places), self._dismissed.wait())
         except Exception as error:
             self._stop(error)
 
-    async def _serve_terms(self, places: list[TopicPartition]) -> None:
+    async def _own_until_revoked(self, places: list[TopicPartition]) -> None:
         while True:
-            term = None
+            ownership = None
             try:
                 async with AsyncExitStack() as resources:
-                    self.term = term = await self._begin(places, resources)
+                    self.ownership = ownership = await self._begin(places, resources)
                     try:
-                        return await term.run(self._ttl)
+                        return await ownership.run(self._ttl)
                     finally:
-                        self.term = None
-            except (KafkaError, TimeoutError, Disturbed, DamagedState) as error:
+                        self.ownership = None
+            except (KafkaError, TimeoutError, MustStartOver, DamagedState) as error:
                 self._outage.interrupted(error)
-            if term and term.ended:
+            if ownership and ownership.ended:
                 return None
             await asyncio.sleep(1)
 
-    async def _begin(self, places: list[TopicPartition], resources: AsyncExitStack) -> Term:
+    async def _begin(self, places: list[TopicPartition], resources: AsyncExitStack) -> PartitionOwnership:
         began, cluster, store = time.monotonic(), self.cluster, self.table.data
         layout = await survey(self._topics, self._source, self._ttl)
         if any(place.partition >= layout.topics[place.topic].partitions for place in places):
-            raise Disturbed("a topic has fewer partitions than before")
+            raise MustStartOver("a topic has fewer partitions than before")
         numbers = sorted(place.partition for place in places if place.topic == cluster.events)
         changelog_id = layout.topics[cluster.changelog].id
         resources.enter_context(store.holding(numbers, changelog_id, layout.tombstones_last // 2))
         partitions = dict(store.partitions)
         changelogs = await take_over(cluster, partitions, resources) if partitions else {}
         starts = {}
-        for extent in await self._extents(places, layout):
-            if extent.place.topic == cluster.events:
-                partition = partitions[extent.place.partition]
+        for offsets in await self._offsets_of(places, layout):
+            if offsets.place.topic == cluster.events:
+                partition = partitions[offsets.place.partition]
                 stored = partition.stored(POSITION)
-                partition.position = extent.resume(Position.decode(stored) if stored else None)
-                starts[extent.place] = partition.position.next
+                partition.position = offsets.resume(Position.decode(stored) if stored else None)
+                starts[offsets.place] = partition.position.next
             else:
-                starts[extent.place] = extent.committed_start()
+                starts[offsets.place] = offsets.committed_start()
         outbox = Outbox(await resources.enter_async_context(open_writer(cluster)))
         self._outage.ended()
         log.info("Serving partitions %s, restored in %.1f s.", numbers, time.monotonic() - began)
-        return Term(self.app, self._topics, layout, partitions, changelogs, outbox, starts)
+        return PartitionOwnership(self.app, self._topics, layout, partitions, changelogs, outbox, starts)
 
-    async def _extents(self, places: list[TopicPartition], layout: Layout) -> list[Extent]:
+    async def _offsets_of(self, places: list[TopicPartition], layout: TopicLayout) -> list[PartitionOffsets]:
         if not places:
             return []
         limits = await self.app.with_consumer(lambda consumer: bounds(consumer, places))
         committed = await self.app.with_consumer(lambda consumer: self.app.committed(consumer, places))
-        return [Extent(p, layout.topics[p.topic].id, *limits[p], committed.get(p)) for p in places]
+        return [PartitionOffsets(p, layout.topics[p.topic].id, *limits[p], committed.get(p)) for p in places]

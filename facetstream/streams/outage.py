@@ -8,7 +8,7 @@ from typing import TypeVar
 from aiokafka.errors import KafkaError, ProducerFenced
 
 from facetstream.state.codec import DamagedState
-from facetstream.streams.changelog import Disturbed
+from facetstream.streams.changelog import MustStartOver
 from facetstream.streams.cluster import Unreachable, raise_if_lasting
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ class Outage:
         elif isinstance(error, ProducerFenced):
             self.began("Another worker has claimed a partition.", error)
         else:
-            self.began(f"Interrupted: {error if isinstance(error, Disturbed) else repr(error)}.", error)
+            self.began(f"Interrupted: {error if isinstance(error, MustStartOver) else repr(error)}.", error)
 
     def ended(self) -> None:
         if self.ongoing:
@@ -44,6 +44,6 @@ class Outage:
         while True:
             try:
                 return await attempt()
-            except (KafkaError, TimeoutError, Unreachable, Disturbed) as error:
+            except (KafkaError, TimeoutError, Unreachable, MustStartOver) as error:
                 self.interrupted(error)
             await asyncio.sleep(1)

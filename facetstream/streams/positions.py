@@ -15,7 +15,7 @@ _LIFETIME = 1 << 44
 
 
 @dataclass
-class Extent:
+class PartitionOffsets:
     """What Kafka says of a partition. Our commits carry the topic's id; an operator's carry nothing."""
 
     place: TopicPartition

@@ -9,7 +9,7 @@ from facetstream.schemas.event import Event
 from facetstream.schemas.times import PLAUSIBLE
 from facetstream.streams.cluster import Cluster, Unreachable, run
 from facetstream.streams.topics import open_topics
-from facetstream.streams.writing import Parcels, open_writer, partition_for
+from facetstream.streams.writing import MessagesByPartition, open_writer, partition_for
 
 _PATIENCE_SECONDS = 60
 
@@ -22,18 +22,18 @@ def publish(batches: Iterable[Sequence[Event]], cluster: Cluster, speed: float |
 async def _publish(batches: Iterable[Sequence[Event]], cluster: Cluster, speed: float | None) -> int:
     async with open_topics(cluster) as topics:
         partitions = (await topics.ensure(cluster.events)).partitions
-    parcels: Parcels = defaultdict(list)
+    outgoing: MessagesByPartition = defaultdict(list)
     count, origin = 0, None
     async with open_writer(cluster) as writer:
 
         async def send() -> None:
             try:
-                await asyncio.wait_for(writer.write_all(parcels), _PATIENCE_SECONDS)
+                await asyncio.wait_for(writer.write_all(outgoing), _PATIENCE_SECONDS)
             except TimeoutError:
                 raise Unreachable(
                     f"Kafka at {cluster.address} stopped answering before event {count}."
                 ) from None
-            parcels.clear()
+            outgoing.clear()
 
         for batch in batches:
             for event in batch:
@@ -45,7 +45,7 @@ async def _publish(batches: Iterable[Sequence[Event]], cluster: Cluster, speed: 
                         await send()
                         await asyncio.sleep(origin + offset - time.monotonic())
                 key, value = event.session_id.encode(), event.model_dump_json(exclude_none=True).encode()
-                parcels[cluster.events, partition_for(key, partitions)].append((key, value))
+                outgoing[cluster.events, partition_for(key, partitions)].append((key, value))
                 count += 1
             await send()
     return count

@@ -13,7 +13,7 @@ from facetstream.streams.dead_letters import Rejected
 from facetstream.streams.lookups import Question, asking
 from facetstream.streams.reading import open_reader
 from facetstream.streams.topics import open_topics
-from facetstream.streams.writing import MAX_MESSAGE_BYTES, Parcels, open_writer, partition_for
+from facetstream.streams.writing import MAX_MESSAGE_BYTES, MessagesByPartition, open_writer, partition_for
 
 _ANSWER_SECONDS = 30
 
@@ -55,7 +55,7 @@ async def push_feed(
         )
     changes = [item_id for item_id, summary in wanted.items() if live.get(item_id) != summary]
     removed = [item_id for item_id in live if item_id not in wanted]
-    parcels: Parcels = defaultdict(list)
+    parcels: MessagesByPartition = defaultdict(list)
     for item_id in *changes, *removed:
         key, value = item_id.encode(), texts.get(item_id)
         parcels[cluster.catalog, homes.get(item_id, partition_for(key, partitions))].append((key, value))

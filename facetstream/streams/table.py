@@ -10,7 +10,7 @@ from facetstream.state.codec import VISIT, DamagedState
 from facetstream.state.folder import StateFolder
 from facetstream.state.partition import Partition, remove
 from facetstream.state.session import Session
-from facetstream.streams.internals import FAUST_LOG
+from facetstream.streams.faust_internals import FAUST_LOG
 
 
 class SessionTable(Store[str, Session]):
@@ -70,7 +70,7 @@ class SessionTable(Store[str, Session]):
         return sum(1 for _ in self)
 
     def _refuse(self, *_: Any, **__: Any) -> None:
-        raise TypeError("A write that bypasses the term's checkpoints could be lost or counted twice.")
+        raise TypeError("A write that bypasses the checkpoints could be lost or counted twice.")
 
     __setitem__ = __delitem__ = apply_changelog_batch = reset_state = _refuse
     backup_partition = restore_backup = _refuse  # type: ignore[assignment]

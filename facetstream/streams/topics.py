@@ -10,9 +10,9 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from facetstream.schemas.errors import UserError
 from facetstream.state.session import DAY, DEFAULT_TTL
-from facetstream.streams import wire
+from facetstream.streams import aiokafka_internals
+from facetstream.streams.aiokafka_internals import Topic
 from facetstream.streams.cluster import Cluster, raise_if_lasting
-from facetstream.streams.wire import Topic
 
 FOREVER = 100 * 365 * DAY
 
@@ -23,7 +23,7 @@ class Topics:
 
     async def describe(self, *names: str) -> dict[str, Topic]:
         """Those that exist."""
-        return await wire.describe(wire.client_of(self.admin), list(names))
+        return await aiokafka_internals.describe(aiokafka_internals.client_of(self.admin), list(names))
 
     async def require(self, name: str, advice: str) -> Topic:
         if topic := (await self.describe(name)).get(name):

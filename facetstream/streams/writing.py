@@ -10,7 +10,7 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.partitioner import murmur2
 
 from facetstream.state.codec import now
-from facetstream.streams import wire
+from facetstream.streams import aiokafka_internals
 from facetstream.streams.cluster import Cluster
 
 # Below the 1 MiB that brokers accept by default, even if nothing compresses.
@@ -21,7 +21,7 @@ Headers = list[tuple[str, bytes]]
 # Key, value and, where it has any, headers.
 Message = tuple[bytes | None, bytes | None] | tuple[bytes | None, bytes | None, Headers]
 # By topic and partition.
-Parcels = defaultdict[tuple[str, int], list[Message]]
+MessagesByPartition = defaultdict[tuple[str, int], list[Message]]
 
 
 @lru_cache(maxsize=1 << 14)
@@ -48,8 +48,8 @@ class Writer:
         receipt = await (await self._producer.send_batch(batch, topic, partition=partition))
         return int(receipt.offset + batch.record_count())
 
-    async def write_all(self, parcels: Mapping[tuple[str, int], Sequence[Message]]) -> list[int]:
-        return await asyncio.gather(*(self.write(*place, messages) for place, messages in parcels.items()))
+    async def write_all(self, outgoing: Mapping[tuple[str, int], Sequence[Message]]) -> list[int]:
+        return await asyncio.gather(*(self.write(*place, messages) for place, messages in outgoing.items()))
 
 
 @asynccontextmanager
@@ -59,12 +59,12 @@ async def open_writer(cluster: Cluster, identity: tuple[int, int] | None = None)
         **cluster.options, enable_idempotence=True, max_batch_size=MAX_BATCH_BYTES, compression_type="snappy"
     )
     if identity:
-        wire.write_as(producer, *identity)
+        aiokafka_internals.write_as(producer, *identity)
     try:
         await producer.start()
         yield Writer(producer)
     finally:
-        await wire.abandon(producer)
+        await aiokafka_internals.abandon(producer)
 
 
 class Outbox:
@@ -72,7 +72,7 @@ class Outbox:
 
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
-        self._queued: Parcels = defaultdict(list)
+        self._queued: MessagesByPartition = defaultdict(list)
         self._filled, self._empty, self._delivered = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._empty.set()
         self._last = asyncio.Event()
@@ -100,11 +100,11 @@ class Outbox:
         try:
             while True:
                 await self._filled.wait()
-                parcels, delivered = self._queued, self._delivered
+                outgoing, delivered = self._queued, self._delivered
                 self._queued, self._delivered = defaultdict(list), asyncio.Event()
                 self._filled.clear()
                 self._empty.set()
-                await self._writer.write_all(parcels)
+                await self._writer.write_all(outgoing)
                 delivered.set()
         finally:
             self._empty.set()

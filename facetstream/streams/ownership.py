@@ -1,7 +1,7 @@
 """A worker's time with one set of partitions, and the order that its guarantees rest on.
 
-Deliver the outputs, deliver the changelog, write RocksDB, commit. Whatever fails ends the term, and the next
-starts from the changelog: it may repeat outputs, but from the same sessions, so they are the same.
+Deliver the outputs, deliver the changelog, write RocksDB, commit. Whatever fails ends the ownership, and the
+next starts from the changelog: it may repeat outputs, but from the same sessions, so they are the same.
 """
 
 import asyncio
@@ -14,9 +14,9 @@ from aiokafka.errors import CommitFailedError, IllegalStateError
 from facetstream.state.codec import now
 from facetstream.state.partition import Partition
 from facetstream.state.session import expired_before
-from facetstream.streams.feed import Bundle, Feed, Runs
-from facetstream.streams.internals import App
-from facetstream.streams.layout import Layout
+from facetstream.streams.faust_internals import App
+from facetstream.streams.fetching import FetchedRecords, Fetcher, RecordsByPartition
+from facetstream.streams.layout import TopicLayout
 from facetstream.streams.tasks import first_of
 from facetstream.streams.topics import Topics
 from facetstream.streams.writing import Outbox, Writer
@@ -26,12 +26,12 @@ _COMMIT_SECONDS = 1.0
 _MAX_UNSAVED = 20_000
 
 
-class Term:
+class PartitionOwnership:
     def __init__(
         self,
         app: App,
         topics: Topics,
-        layout: Layout,
+        layout: TopicLayout,
         partitions: Mapping[int, Partition],
         changelogs: Mapping[int, Writer],
         outbox: Outbox,
@@ -39,7 +39,7 @@ class Term:
     ) -> None:
         self._app, self._topics, self._changelogs = app, topics, changelogs
         self.cluster, self.layout, self.partitions, self.outbox = app.cluster, layout, partitions, outbox
-        self.feed = Feed(app, starts)
+        self.fetcher = Fetcher(app, starts)
         self.when_delivered: list[Callable[[], None]] = []
         self._handled, self._saved = dict(starts), dict(starts)
         self._committed: dict[TopicPartition, int] = {}
@@ -49,18 +49,18 @@ class Term:
 
     @property
     def lag(self) -> int:
-        return sum(max(0, end - self._handled[place]) for place, end in self.feed.ends.items())
+        return sum(max(0, end - self._handled[place]) for place, end in self.fetcher.ends.items())
 
-    async def batches(self, bundle: Bundle) -> AsyncIterator[Runs]:
+    async def batches(self, fetched: FetchedRecords) -> AsyncIterator[RecordsByPartition]:
         """For an agent, which must change the sessions and fill the outbox without awaiting anything."""
-        for runs in bundle.batches(self.cluster.settings.batch_size):
+        for runs in fetched.batches(self.cluster.settings.batch_size):
             await self._room()
-            if not self.feed.open:
+            if not self.fetcher.open:
                 return
             yield runs
-            self._advance(bundle.topic, {number: run[-1].offset + 1 for number, run in runs.items()})
-        self._advance(bundle.topic, bundle.positions)
-        self.feed.done()
+            self._advance(fetched.topic, {number: run[-1].offset + 1 for number, run in runs.items()})
+        self._advance(fetched.topic, fetched.positions)
+        self.fetcher.done()
 
     def _advance(self, topic: str, offsets: Mapping[int, int]) -> None:
         for number, offset in offsets.items():
@@ -73,7 +73,7 @@ class Term:
         self._due.add(number)
 
     async def _room(self) -> None:
-        while self.feed.open and sum(part.unsaved for part in self.partitions.values()) > _MAX_UNSAVED:
+        while self.fetcher.open and sum(part.unsaved for part in self.partitions.values()) > _MAX_UNSAVED:
             await asyncio.sleep(0.01)
         if self.outbox.waiting:
             await self.outbox.room()
@@ -93,17 +93,17 @@ class Term:
             )
             await self._commit()
         finally:
-            self.feed.close()
+            self.fetcher.close()
 
     def end(self) -> None:
         """Take no more events, and save and commit the rest, so that the next owner repeats nothing."""
         self.ended = True
-        self.feed.close()
+        self.fetcher.close()
 
     def fail(self, error: Exception) -> None:
-        if self.feed.open and not self._failure.done():
+        if self.fetcher.open and not self._failure.done():
             self._failure.set_exception(error)
-        self.feed.close()
+        self.fetcher.close()
 
     async def _save_until_end(self) -> None:
         while True:

@@ -2,7 +2,7 @@
 
 Faust runs the consumer group, assigns the partitions, and feeds the agents. Three of its parts are replaced:
 - Fetching. It spends about 200 microseconds on a message, so here one message carries a whole fetch.
-- Committing. It commits after a failed delivery, so the topics have no acks and `term.py` commits.
+- Committing. It commits after a failed delivery, so the topics have no acks and `ownership.py` commits.
 - Restoring. It logs a failed write and goes on, so `changelog.py` restores, and the flow never stops for it.
 """
 
@@ -69,10 +69,10 @@ class _Consumer(driver.Consumer):
         return _Thread(self, loop=self.loop, beacon=self.beacon, thread_loop=Loop(), Worker=_Daemon)
 
     async def getmany(self, timeout: float) -> AsyncIterator[tuple[TP, Message]]:
-        for bundle in await _ours(self.app).fetch():
-            place = TP(*bundle.partition)
+        for fetched in await _ours(self.app).fetch():
+            place = TP(*fetched.partition)
             # Faust drops a message below the last offset that it saw, so all have offset 0.
-            message = Message(*place, 0, 0.0, 0, None, None, bundle, None, 0, 0, place)
+            message = Message(*place, 0, 0.0, 0, None, None, fetched, None, 0, 0, place)
             message.generation_id = self.app.consumer_generation_id
             yield place, message
 
@@ -97,7 +97,7 @@ class _Tables(TableManager):
         self.app.on_rebalance_end()
 
 
-class _Bundled(faust.Schema[Any, Any]):
+class _Undecoded(faust.Schema[Any, Any]):
     def loads_value(self, app: Any, message: Message, **_: Any) -> Any:
         return message.value
 
@@ -134,8 +134,8 @@ class App(faust.App):
     def _create_directories(self) -> None:
         """The state folder has its own layout."""
 
-    def bundles_of(self, topic: str) -> Any:
-        return self.topic(topic, acks=False, schema=_Bundled())
+    def fetches_of(self, topic: str) -> Any:
+        return self.topic(topic, acks=False, schema=_Undecoded())
 
     def table_in(self, name: str, store: Callable[[Any], Store[Any, Any]]) -> Any:
         table: Any = self.Table(name, changelog_topic=self.topic(self.cluster.changelog))

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from facetstream.streams.binary_headers import tolerate_binary_headers
-from facetstream.streams.internals import App
+from facetstream.streams.faust_internals import App
 
-Runs = dict[int, list[ConsumerRecord]]
+RecordsByPartition = dict[int, list[ConsumerRecord]]
 
 
 @dataclass
-class Bundle:
+class FetchedRecords:
     """What one fetch brought from one topic."""
 
-    feed: "Feed"
+    fetcher: "Fetcher"
     topic: str
-    runs: Runs
+    runs: RecordsByPartition
     positions: dict[int, int]
     """Where each partition goes on. Transactions leave offsets that no record has."""
 
@@ -26,7 +26,7 @@ class Bundle:
     def partition(self) -> TopicPartition:
         return TopicPartition(self.topic, next(iter(self.positions)))
 
-    def batches(self, size: int) -> Iterator[Runs]:
+    def batches(self, size: int) -> Iterator[RecordsByPartition]:
         """Each takes an equal share of every partition, so that a flood on one starves no other."""
         start, runs = 0, self.runs
         while runs:
@@ -35,8 +35,8 @@ class Bundle:
             start, runs = end, {number: run for number, run in runs.items() if len(run) > end}
 
 
-class Feed:
-    """Every record from the given offsets on, in order. The next fetch waits for `done` on each bundle."""
+class Fetcher:
+    """Every record from the given offsets on, in order. The next fetch waits for each topic's `done`."""
 
     def __init__(self, app: App, starts: Mapping[TopicPartition, int]) -> None:
         self._app = app
@@ -48,16 +48,16 @@ class Feed:
         self._idle.set()
         self.open = True
 
-    async def fetch(self) -> list[Bundle]:
+    async def fetch(self) -> list[FetchedRecords]:
         await self._idle.wait()
-        bundles = await self._app.with_consumer(self._fetch) if self.open else []
-        if not (bundles and self.open):
+        fetches = await self._app.with_consumer(self._fetch) if self.open else []
+        if not (fetches and self.open):
             return []
-        self._handed_out = len(bundles)
+        self._handed_out = len(fetches)
         self._idle.clear()
-        return bundles
+        return fetches
 
-    async def _fetch(self, consumer: AIOKafkaConsumer) -> list[Bundle]:
+    async def _fetch(self, consumer: AIOKafkaConsumer) -> list[FetchedRecords]:
         if not self._sought:
             self._sought = True
             for place, offset in self.fetched.items():
@@ -68,17 +68,17 @@ class Feed:
             tolerate_binary_headers()
             self._sought = False
             return []
-        bundles: dict[str, Bundle] = {}
+        fetches: dict[str, FetchedRecords] = {}
         # Empty after a rebalance during the wait, when the consumer's positions are no longer ours.
         for place, before in self.fetched.items() if self.open else ():
             position = self.fetched[place] = await consumer.position(place)
             self.ends[place] = max(position, consumer.last_stable_offset(place) or 0)
             if position != before:
-                bundle = bundles.setdefault(place.topic, Bundle(self, place.topic, {}, {}))
-                bundle.positions[place.partition] = position
+                fetched = fetches.setdefault(place.topic, FetchedRecords(self, place.topic, {}, {}))
+                fetched.positions[place.partition] = position
                 if place in records:
-                    bundle.runs[place.partition] = records[place]
-        return list(bundles.values())
+                    fetched.runs[place.partition] = records[place]
+        return list(fetches.values())
 
     def done(self) -> None:
         self._handed_out -= 1
