@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -16,7 +15,8 @@ from facetstream.cli.config import Config, Set, flag, settings_from, typed
 from facetstream.schemas.errors import UserError
 
 if TYPE_CHECKING:
-    from facetstream.schemas.event import Event
+    import polars as pl
+
     from facetstream.serving.service import Service
     from facetstream.sources.catalog import ProductTable
 
@@ -47,14 +47,8 @@ def replay(
     set: Set = None,
 ) -> None:
     """Answer a log with a model, or with --broker, publish it to Kafka for the workers."""
-    from facetstream.sources.events import events_of
-
     settings = settings_from(config, set)
-    batches = (
-        events_of(part)
-        for frame in inputs.stream_log(events, format, map)
-        for part in frame.iter_slices(_BATCH)
-    )
+    frames = inputs.stream_log(events, format, map)
     # A worker's settings name a broker and a model, and a log must never reach live sessions by accident.
     asked = typed(context, "broker", "model", "out")
     publishing = "broker" in asked or not (model or out)
@@ -63,9 +57,11 @@ def replay(
     if speed is not None and not (speed > 0 and publishing):
         raise UserError("--speed takes a number above 0, and goes with --broker.")
     if publishing and broker:
+        from facetstream.sources.events import events_of
         from facetstream.streams.cluster import Cluster
         from facetstream.streams.publishing import publish
 
+        batches = (events_of(part) for frame in frames for part in frame.iter_slices(_BATCH))
         cluster = Cluster(broker, prefix, settings.kafka)
         print(f"Published {publish(batches, cluster, speed):,} events to {cluster.events}.", file=sys.stderr)
         return
@@ -80,12 +76,11 @@ def replay(
 
     service = Service(model, settings, device=device, session_ttl=options.milliseconds(session_ttl))
     products = inputs.load_catalog(catalog, catalog_format, catalog_map) if catalog else None
-    # Reading the first batch checks the whole log, before an earlier output is overwritten.
-    _answer(chain([next(batches, [])], batches), service, model, products, state, out)
+    _answer(frames, service, model, products, state, out)
 
 
 def _answer(
-    batches: Iterator[list["Event"]],
+    frames: Iterator["pl.DataFrame"],
     service: "Service",
     model: Path,
     products: "ProductTable | None",
@@ -96,7 +91,7 @@ def _answer(
     from facetstream.serving.replay import replay
     from facetstream.state.store import SessionStore
 
-    started, count = time.monotonic(), 0
+    started = time.monotonic()
     with ExitStack() as stack:
         store = stack.enter_context(
             SessionStore(state or Path(stack.enter_context(TemporaryDirectory())), model=model)
@@ -105,9 +100,7 @@ def _answer(
             service.arms.replace_catalog(products)
         if products and state:
             record_products(state, products)
-        output = stack.enter_context(out.open("wb")) if out else sys.stdout.buffer
-        for answers in replay(batches, service, store):
-            output.write(b"\n".join([*answers, b""]))
-            output.flush()
-            count += len(answers)
+        count, skipped = replay(frames, service, store, out)
+    if skipped:
+        print(f"Went on after the {skipped:,} events that an earlier run answered.", file=sys.stderr)
     print(f"Wrote {count:,} recommendations in {time.monotonic() - started:.1f} s.", file=sys.stderr)

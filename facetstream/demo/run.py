@@ -18,7 +18,6 @@ from facetstream.schemas.settings.training import (
     ExtractSettings,
     TrainingSettings,
 )
-from facetstream.serving.replay import replay
 from facetstream.serving.service import Service
 from facetstream.sources.catalog import read_catalog
 from facetstream.sources.events import events_of, read_events
@@ -56,7 +55,10 @@ def one_visit(demo: Demo, state: Path) -> list[tuple[Event, Recommendation | Non
     frame = read_events([demo.files.test_events]).frame
     events = events_of(frame)
     with SessionStore(state, model=demo.model) as store:
-        (answers,) = replay([events], Service(demo.model, Settings(), device="cpu"), store)
+        sessions = store.load(event.session_id for event in events)
+        service = Service(demo.model, Settings(), device="cpu")
+        answers = filter(None, service.step(events, [sessions[event.session_id] for event in events]))
+        store.save(sessions)
     kind = pl.col("type")
     shown = frame.filter(((kind == "view").sum() == 3).over("session_id"), kind == "purchase")["session_id"][
         0

@@ -7,7 +7,7 @@ from typing import Self
 
 from facetstream.schemas.errors import UserError
 from facetstream.state.codec import decode, encode, now
-from facetstream.state.database import Database
+from facetstream.state.database import Change, Database
 from facetstream.state.folder import EMBEDDED, InUse, StateFolder
 from facetstream.state.session import Session, expired_before
 
@@ -36,10 +36,14 @@ class SessionStore:
         values = self._database.get([id.encode() for id in ids])
         return {id: decode(value) if value else Session() for id, value in zip(ids, values, strict=True)}
 
-    def save(self, sessions: Mapping[str, Session]) -> None:
+    def save(self, sessions: Mapping[str, Session], notes: Iterable[Change] = ()) -> None:
         """In one write, which survives kill -9 once this returns."""
         time = now()
-        self._database.write((id.encode(), encode(session, time)) for id, session in sessions.items())
+        self._database.write([*((id.encode(), encode(one, time)) for id, one in sessions.items()), *notes])
+
+    def note(self, key: bytes) -> bytes | None:
+        """What was saved beside the sessions, under a reserved key."""
+        return self._database.get([key])[0]
 
     def delete(self, session_id: str) -> None:
         self._database.write([(session_id.encode(), None)])
