@@ -1,12 +1,9 @@
 """A model as a folder, written whole or not at all, and checked when it is read."""
 
-import hashlib
-import tempfile
-import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_type_hints
 
 import numpy as np
 import orjson
@@ -19,9 +16,11 @@ from facetstream.models.catalog.vocabulary import Vocabulary
 from facetstream.models.ex3.index import Index
 from facetstream.models.ex3.neighbours import Neighbours
 from facetstream.models.ex3.terms import Terms
-from facetstream.models.manifest import CATALOG, INDEX, MANIFEST, WEIGHTS, damaged, read_manifest, version_of
+from facetstream.models.files import ModelFiles, digest
+from facetstream.models.manifest import CATALOG, INDEX, MANIFEST, WEIGHTS, version_of
 from facetstream.models.model import Content, Model
-from facetstream.models.runtimes.base import DeviceName, Graph
+from facetstream.models.replacing import replacing, surviving
+from facetstream.models.runtimes.base import DeviceName
 from facetstream.models.runtimes.choice import open_runtime
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
@@ -61,11 +60,8 @@ def save(
     model: Model, products: Iterable[Product], save_networks: Callable[[Path], None], folder: Path
 ) -> None:
     check_target(folder)
-    folder = folder.resolve()
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
-        draft, catalog = Path(scratch, "new"), model.catalog
-        draft.mkdir()
+    catalog = model.catalog
+    with replacing(folder) as draft:
         for name, part in [("catalog", catalog.arrays), *((name, getattr(model, name)) for name in _PARTS)]:
             for path, array in _flattened(name, part):
                 spare = len(array) // 32 + 64 if path.startswith(_WITH_SPARE_ROWS) else 0
@@ -78,45 +74,27 @@ def save(
             file.write(
                 (product.item_id, product.model_dump_json(exclude_defaults=True)) for product in products
             )
-        model.manifest.files = {path.name: _digest(path) for path in sorted(draft.iterdir())}
+        model.manifest.files = {path.name: digest(path) for path in sorted(draft.iterdir())}
         model.manifest.version = version_of(model.manifest.model_dump(mode="json"))
         (draft / MANIFEST).write_text(model.manifest.model_dump_json(indent=2))
-        if folder.exists():
-            folder.rename(Path(scratch, "old"))
-        draft.rename(folder)
 
 
-def load(folder: Path, device: DeviceName = "cpu") -> Model:
-    """Arrays are mapped, not read, so workers on one machine share them until the catalogue changes."""
-    manifest = read_manifest(folder)
-    for name, digest in manifest.files.items():
-        if not (folder / name).is_file():
-            raise damaged(folder, f"{name} is missing")
-        if _digest(folder / name) != digest:
-            raise damaged(folder, f"{name} has been changed or cut short")
-    described = orjson.loads((folder / CATALOG).read_bytes())
-    arrays = _mapped(folder, "catalog", CatalogArrays)
-    # What is read later is held open now, since a newer model may replace the folder meanwhile.
-    index, graphs = Held(folder / INDEX), {graph: Held(folder / f"{graph}.onnx") for graph in get_args(Graph)}
-    model = Model(
-        manifest,
+def load(folder: Path, device: DeviceName = "cpu", *, mapped: bool = False) -> Model:
+    """The model no longer depends on the folder. If it is `mapped`, nothing may write over the files."""
+    files = ModelFiles(surviving(folder), mapped=mapped)
+    described, arrays = orjson.loads(files.read(CATALOG)), _arrays(files, "catalog", CatalogArrays)
+
+    def open_index() -> Index:
+        with files.handed_over(INDEX) as path:
+            return Index(files.manifest.sizes.vector, path)
+
+    return Model(
+        files.manifest,
         Catalog(Vocabulary.load(described), described["item_ids"], described["aliases"], arrays),
-        **{name: _mapped(folder, name, kind) for name, kind in _PARTS.items()},
-        runtime=open_runtime(device, folder, manifest, lambda graph: graphs[graph].path.read_bytes()),
-        open_index=lambda: Index(manifest.sizes.vector, index.path),
+        **{name: _arrays(files, name, kind) for name, kind in _PARTS.items()},
+        runtime=open_runtime(device, files.manifest, files.read),
+        open_index=open_index,
     )
-    if read_manifest(folder).version != manifest.version:
-        raise UserError(f"The model in {folder} was replaced while it was being read. Try again.")
-    return model
-
-
-class Held:
-    """A file that stays readable at `path` after it is deleted."""
-
-    def __init__(self, path: Path) -> None:
-        file = path.open("rb")
-        weakref.finalize(self, file.close)
-        self.path = Path("/dev/fd", str(file.fileno()))
 
 
 def _write(path: Path, array: Array, spare: int) -> None:
@@ -129,11 +107,6 @@ def _write(path: Path, array: Array, spare: int) -> None:
         file.write(bytes(spare * array[:1].nbytes))
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _flattened(name: str, part: Any) -> Iterator[tuple[str, Array]]:
     for field, member in part._asdict().items():
         yield from (
@@ -143,9 +116,9 @@ def _flattened(name: str, part: Any) -> Iterator[tuple[str, Array]]:
         )
 
 
-def _mapped(folder: Path, name: str, kind: Any) -> Any:
+def _arrays(files: ModelFiles, name: str, kind: Any) -> Any:
     if kind == Array:
-        return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="c", allow_pickle=False))
+        return files.array(f"{name}.npy")
     return kind(
-        *(_mapped(folder, f"{name}.{field}", member) for field, member in get_type_hints(kind).items())
+        *(_arrays(files, f"{name}.{field}", member) for field, member in get_type_hints(kind).items())
     )

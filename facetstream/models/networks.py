@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from facetstream.models.attribert.inputs import MASK
@@ -33,14 +33,15 @@ class Networks(nn.Module):
     def by_graph(self) -> dict[Graph, nn.Module]:
         return {graph: self.get_submodule(graph) for graph in get_args(Graph)}
 
-    def load(self, folder: Path) -> "Networks":
-        self.load_state_dict(load_file(folder / WEIGHTS))
+    def load(self, weights: bytes) -> "Networks":
+        self.load_state_dict(load(weights))
         return self
 
     def save(self, folder: Path) -> None:
         """Write the weights, for a GPU, and each network's ONNX graph, for a CPU."""
         self.cpu().eval()
-        save_file(self.state_dict(), folder / WEIGHTS)
+        # Not by `save_file`, whose file only its owner can read.
+        (folder / WEIGHTS).write_bytes(save(self.state_dict()))
         for graph, network in self.by_graph().items():
             examples = self._examples(graph)
             names = [f"input{number}" for number in range(len(examples))]

@@ -2,18 +2,13 @@
 
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from facetstream.models import bundle
+from facetstream.models.files import ModelFiles
 from facetstream.models.manifest import MANIFEST, read_manifest
+from facetstream.models.replacing import previous_of, replacing, surviving
 from facetstream.recommender import Recommender
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.settings import Settings
-
-
-def previous_of(served: Path) -> Path:
-    served = served.resolve()
-    return served.with_name(f"{served.name}.previous")
 
 
 def promote(source: Path, served: Path) -> str:
@@ -27,21 +22,13 @@ def promote(source: Path, served: Path) -> str:
         ):
             raise UserError(f"{folder} exists and is not a model folder. Move it, or name another --model.")
     version = _working_version(source)
-    replaced = _sound_version(served)
-    if replaced == version:
+    replaced = _sound_version(surviving(served))
+    if replaced == version and served.exists():
         return version
-    served.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=f".{served.name}-", dir=served.parent) as scratch:
-        draft = Path(scratch, "new")
-        draft.mkdir()
+    # A damaged model is nothing to go back to, so it must not push out a sound one.
+    with replacing(served, keep_previous=replaced not in (None, version)) as draft:
         for name in *read_manifest(source).files, MANIFEST:
             shutil.copyfile(source / name, draft / name)
-        # A damaged model is nothing to go back to, so it must not push out a sound one.
-        if replaced and previous.exists():
-            previous.rename(Path(scratch, "oldest"))
-        if served.exists():
-            served.rename(previous if replaced else Path(scratch, "damaged"))
-        draft.rename(served)
     return version
 
 
@@ -62,6 +49,6 @@ def _working_version(folder: Path) -> str:
 
 def _sound_version(folder: Path) -> str | None:
     try:
-        return bundle.load(folder).manifest.version
+        return ModelFiles(folder, mapped=True).manifest.version
     except UserError:
         return None

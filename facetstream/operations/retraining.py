@@ -11,6 +11,7 @@ from facetstream.evaluation.bootstrap import Estimate
 from facetstream.evaluation.evaluate import Scored
 from facetstream.evaluation.report import HEADLINES
 from facetstream.models.manifest import MANIFEST, read_manifest
+from facetstream.models.replacing import surviving
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.operations.promotion import promote
 from facetstream.recommender import Recommender
@@ -52,7 +53,7 @@ def retrain(
         recommender.replace_catalog(products)
         return Scored(recommender, trial)
 
-    old = read_manifest(served) if (served / MANIFEST).exists() else None
+    old = read_manifest(found) if ((found := surviving(served)) / MANIFEST).exists() else None
     if old:
         events, trial = split(events, old.learned.last_session_start)
         if (sessions := trial["session_id"].n_unique()) < FEWEST_SESSIONS:

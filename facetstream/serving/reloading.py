@@ -31,7 +31,7 @@ class Reloader:
         self._watched = [*service.folders, *files]
         self._tried = [*service.signatures, *map(signature, files)]
         self.outcomes = Counter[str](loaded=0, refused=0)
-        self.refusal: str | None = None
+        self.refusal = service.refusal
         """Why what is on disk is not what serves."""
 
     async def run(self) -> None:

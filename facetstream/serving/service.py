@@ -1,18 +1,23 @@
 """What a worker, a server or a replay holds to answer events."""
 
+import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from facetstream.models import bundle
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.recommender import Recommender
+from facetstream.schemas.errors import UserError
 from facetstream.schemas.event import Event
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings import Settings
 from facetstream.serving.arms import Arms
-from facetstream.serving.snapshots import load_snapshot, signature
+from facetstream.serving.snapshots import last_good, signature, snapshot
 from facetstream.state.session import DEFAULT_TTL, Session
+
+log = logging.getLogger(__name__)
 
 OnStep = Callable[[Sequence[Event], Sequence[bytes | None], float], None]
 
@@ -29,14 +34,16 @@ class Service:
         session_ttl: int = DEFAULT_TTL,
         lasting: bool = False,
     ) -> None:
-        """A `lasting` service answers from copies of its models, so their folders may change under it."""
+        """A `lasting` service shares copies of its models, and starts from the last good ones if it must."""
         self.settings, self.session_ttl, self._device = settings, session_ttl, device
-        self._open = load_snapshot if lasting else bundle.load
+        self._lasting = lasting
         rival = settings.holdout.model if settings.holdout.share else None
         self.folders = [model, rival] if rival else [model]
         self.signatures = list(map(signature, self.folders))
         """Of the folders, just before they were first loaded."""
-        self.arms = self.load()
+        self.refusal: str | None = None
+        """Why a folder could not be served at the start."""
+        self.arms = self._arms(self._ready_or_last_good if lasting else self._ready)
         self.on_step: list[OnStep] = []
         """Each is called with a batch's events, their answers and the seconds that they took."""
         self.missed: dict[str, Product | None] | None = None
@@ -48,17 +55,36 @@ class Service:
 
     def load(self) -> Arms:
         """From what the folders hold now. Each has given an answer, so it works and is compiled."""
+        return self._arms(self._ready)
 
-        def ready(folder: Path, arm: str | None, baseline: bool = False) -> Recommender:
-            model = self._open(folder, self._device)
-            recommender = Recommender(model, self.settings, self.session_ttl, arm=arm, baseline=baseline)
-            recommender.warm_up()
-            return recommender
-
+    def _arms(self, ready: Callable[[Path, str | None], Recommender]) -> Arms:
         if not self.settings.holdout.share:
             return Arms(ready(self.folders[0], None))
-        baseline = len(self.folders) == 1
-        return Arms(ready(self.folders[0], "model"), ready(self.folders[-1], "holdout", baseline))
+        return Arms(ready(self.folders[0], "model"), ready(self.folders[-1], "holdout"))
+
+    def _ready(self, folder: Path, arm: str | None, source: Path | None = None) -> Recommender:
+        device, baseline = self._device, arm == "holdout" and len(self.folders) == 1
+        with (
+            snapshot(folder, source or folder, device)
+            if self._lasting
+            else nullcontext(bundle.load(folder, device))
+        ) as model:
+            recommender = Recommender(model, self.settings, self.session_ttl, arm=arm, baseline=baseline)
+            recommender.warm_up()
+        return recommender
+
+    def _ready_or_last_good(self, folder: Path, arm: str | None) -> Recommender:
+        try:
+            return self._ready(folder, arm)
+        except (UserError, OSError) as error:
+            for source in last_good(folder):
+                with suppress(UserError, OSError):
+                    recommender, self.refusal = self._ready(folder, arm, source), str(error)
+                    log.error("Serving the last good model, %s, instead: %s", recommender.version, error)
+                    if isinstance(error, OSError):  # It may pass with no change to the folder.
+                        self.signatures = []
+                    return recommender
+            raise
 
     def step(self, events: Sequence[Event], sessions: Sequence[Session]) -> list[bytes | None]:
         started = time.perf_counter()

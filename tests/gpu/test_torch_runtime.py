@@ -33,7 +33,8 @@ def pair(folder):
     onnx, other = (Recommender.load(folder, Settings(), device=name) for name in ("cpu", "auto"))
     assert isinstance(other.model.runtime, TorchRuntime) == HAS_GPU
     if not HAS_GPU:
-        networks = Networks(onnx.model.manifest.settings, onnx.model.manifest.sizes).load(folder)
+        weights = (folder / "weights.safetensors").read_bytes()
+        networks = Networks(onnx.model.manifest.settings, onnx.model.manifest.sizes).load(weights)
         other.model.runtime = TorchRuntime(networks.by_graph(), torch.device("cpu"), fixed_shapes=True)
     return onnx, other
 

@@ -67,11 +67,26 @@ def test_a_users_file_in_a_model_folder_is_never_deleted(copy):
         bundle.check_target(copy)
 
 
-def test_a_loaded_model_outlives_its_folder(copy, demo):
-    recommender = Recommender.load(copy, Settings())
+@pytest.mark.parametrize("mapped", [False, True])
+def test_a_loaded_model_outlives_its_folder(copy, demo, mapped):
+    recommender = Recommender(bundle.load(copy, mapped=mapped), Settings())
     shutil.rmtree(copy)
     recommender.update_catalog({"new": demo.products["p1001"].model_copy(update={"item_id": "new"})})
     assert "p1001" in shown(Shopper(recommender).view("new"))
+
+
+def test_writing_over_the_folder_changes_no_answer(copy, demo, load):
+    loaded, untouched = Recommender.load(copy, Settings()), load()
+    for path in copy.iterdir():
+        path.write_bytes(bytes(path.stat().st_size))
+    for recommender in loaded, untouched:
+        recommender.update_catalog({"new": demo.products["p1001"].model_copy(update={"item_id": "new"})})
+    assert Shopper(loaded).view("p1002", "new") == Shopper(untouched).view("p1002", "new")
+
+
+def test_whoever_can_read_the_manifest_can_read_every_file(model):
+    others = {path.stat().st_mode & 0o044 for path in [model, *model.iterdir()]}
+    assert others == {(model / "manifest.json").stat().st_mode & 0o044}
 
 
 def test_a_stored_model_of_format_1_opens_and_answers_as_it_did(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 from facetstream.demo.run import QUICK
 from facetstream.evaluation.bootstrap import Estimate
 from facetstream.models.manifest import read_manifest
-from facetstream.operations.promotion import previous_of
+from facetstream.models.replacing import previous_of
 from facetstream.operations.retraining import objection_to, retrain, split
 from facetstream.schemas.settings import Settings
 from facetstream.sources.events import read_events

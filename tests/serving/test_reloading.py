@@ -1,13 +1,17 @@
 import asyncio
 import gc
 import json
+import os
 import shutil
 import threading
+import time
+from pathlib import Path
 
 import pytest
 
 from facetstream.models.manifest import read_manifest
-from facetstream.operations.promotion import previous_of, promote, roll_back
+from facetstream.models.replacing import previous_of
+from facetstream.operations.promotion import promote, roll_back
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.settings import Settings
 from facetstream.serving.reloading import Reloader
@@ -116,12 +120,54 @@ def test_a_load_that_the_disk_failed_is_tried_again(served, monkeypatch):
     assert reloader.refusal is None
 
 
-def test_processes_share_one_copy_and_the_last_removes_it(served):
+def test_processes_share_one_copy_which_stays_until_a_day_after_its_folder_has_gone(served, model):
     services = [Service(served, Settings(), lasting=True) for _ in range(2)]
-    for left in 1, 1, 0:
-        assert copies(served) == left
-        del services[-1:]
-        gc.collect()
+    [copy] = (served.parent / "cache/facetstream/models").iterdir()
+    del services
+    gc.collect()
+    for age, change, kept in (2, Path.touch, True), (0, shutil.rmtree, True), (2, Path.exists, False):
+        os.utime(copy, (0, time.time() - age * 86_400))
+        change(served)
+        Service(model, Settings(), lasting=True)
+        assert copy.exists() == kept
+
+
+@pytest.mark.parametrize("damage", [shutil.rmtree, lambda folder: (folder / "adn.onnx").write_bytes(b"")])
+def test_a_start_on_a_broken_folder_serves_the_last_good_model(served, model, tmp_path, damage, caplog):
+    Service(served, Settings(), lasting=True)
+    promote(new := variant(model, tmp_path / "new"), served)
+    before = answer(Service(served, Settings(), lasting=True))
+    gc.collect()
+    damage(served)
+    with pytest.raises(UserError):
+        Service(served, Settings())
+    service = Service(served, Settings(), lasting=True)
+    reloader = Reloader(service)
+    assert answer(service) == before and str(served) in reloader.refusal
+    assert f"last good model, {before['model_version']}" in caplog.text
+
+    async def mend():
+        promote(new, served)
+        await until(lambda: not reloader.refusal)
+
+    asyncio.run(first_of(reloader.run(), mend()))
+    damage(served)
+    shutil.rmtree(tmp_path / "cache")
+    assert Service(served, Settings(), lasting=True).recommender.version == read_manifest(model).version
+    shutil.rmtree(tmp_path / "cache")
+    shutil.rmtree(previous_of(served))
+    with pytest.raises(UserError, match=f"{served} is"):
+        Service(served, Settings(), lasting=True)
+
+
+def test_a_damaged_or_impossible_copy_does_not_keep_a_sound_folder_from_serving(served, monkeypatch):
+    before = answer(Service(served, Settings(), lasting=True))
+    gc.collect()
+    next(served.parent.glob("cache/**/adn.onnx")).write_bytes(b"")
+    for cache in served.parent / "cache", served / "manifest.json":
+        monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+        service = Service(served, Settings(), lasting=True)
+        assert answer(service) == before and not service.refusal
 
 
 def test_promotion_refuses_a_broken_model_and_a_foreign_folder(served, model, tmp_path):

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from ctypes.util import find_library
 from importlib.util import find_spec
-from pathlib import Path
 
-from facetstream.models.manifest import Manifest
-from facetstream.models.runtimes.base import DeviceName, Graph, Runtime
+from facetstream.models.manifest import WEIGHTS, Manifest
+from facetstream.models.runtimes.base import DeviceName, Runtime
 from facetstream.models.runtimes.onnx import OnnxRuntime
 from facetstream.schemas.errors import UserError
 
@@ -19,9 +18,7 @@ def require_torch(purpose: str) -> None:
         )
 
 
-def open_runtime(
-    device: DeviceName, folder: Path, manifest: Manifest, read: Callable[[Graph], bytes]
-) -> Runtime:
+def open_runtime(device: DeviceName, manifest: Manifest, read: Callable[[str], bytes]) -> Runtime:
     if device == "cuda":
         require_torch("--device cuda")
     if device == "cuda" or (device == "auto" and find_spec("torch") and find_library("cuda")):
@@ -29,6 +26,6 @@ def open_runtime(
         from facetstream.models.runtimes.torch import TorchRuntime, torch_device
 
         if (gpu := torch_device(device)).type == "cuda":
-            networks = Networks(manifest.settings, manifest.sizes).load(folder).to(gpu)
+            networks = Networks(manifest.settings, manifest.sizes).load(read(WEIGHTS)).to(gpu)
             return TorchRuntime(networks.by_graph(), gpu, fixed_shapes=True)
-    return OnnxRuntime(read)
+    return OnnxRuntime(lambda graph: read(f"{graph}.onnx"))
