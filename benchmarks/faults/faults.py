@@ -54,9 +54,10 @@ async def freeze(run, step=None):
         worker.process.send_signal(signal.SIGSTOP)
     await asyncio.sleep(FROZEN_SECONDS)
     await run.until_served(time.time())
-    terms = worker.log.count("Serving")
+    served = worker.log.count("Serving")
     worker.process.send_signal(signal.SIGCONT)
-    await run.until(lambda: worker.log.count("Serving") > terms, "the thawed worker")
+    await run.until(lambda: worker.log.count("Serving") > served or not worker.running, "the thawed worker")
+    assert worker.running, f"The frozen worker ended with status {worker.process.returncode}:\n{worker.log}"
 
 
 async def full_disk(run):

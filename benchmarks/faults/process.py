@@ -17,6 +17,9 @@ class WorkerProcess:
         self.process = subprocess.Popen(
             [sys.executable, "-P", script, "worker", "--state", state, *arguments],
             env={**os.environ, **(environment or {}), "TRIPWIRE": str(self._tripwire)},
+            # In ours, a frozen worker would die of SIGHUP when the shell that started the run exits.
+            process_group=0,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -57,6 +60,7 @@ class WorkerProcess:
         self.process.send_signal(how)
         status = self.process.wait(60)
         self._listener.join()
+        self.process.stdin.close()
         return status
 
     def __enter__(self):

@@ -142,9 +142,8 @@ class Run:
         deadline = time.monotonic() + seconds
         while not condition():
             if time.monotonic() > deadline:
-                raise TimeoutError(
-                    f"Gave up waiting for {what}.\n" + "\n".join(one.log for one in self.workers)
-                )
+                logs = (f"--- exit status {one.process.poll()}\n{one.log}" for one in self.workers)
+                raise TimeoutError("\n".join([f"Gave up waiting for {what}.", *logs]))
             await asyncio.sleep(0.05)
 
     async def until_served(self, since: float):

@@ -6,6 +6,7 @@ SIGUSR1 arms it: the file that TRIPWIRE names then holds a step and a signal, su
 import os
 import signal
 import sys
+import threading
 from pathlib import Path
 
 STEPS = ["fetched", "stepped", "delivered", "half logged", "logged", "stored", "committed"]
@@ -37,6 +38,11 @@ def _between(owner, name, before, after):
     setattr(owner, name, wired)
 
 
+def _end_with_the_runner():
+    os.read(0, 1)
+    os._exit(1)
+
+
 def main():
     from facetstream.agents.recommend import Recommend
     from facetstream.cli.app import main
@@ -64,6 +70,7 @@ def main():
     _between(Recommend, "__call__", "fetched", "stepped")
     _between(Partition, "apply", "logged", "stored")
     signal.signal(signal.SIGUSR1, _arm)
+    threading.Thread(target=_end_with_the_runner, daemon=True).start()
     main()
 
 

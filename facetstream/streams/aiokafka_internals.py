@@ -1,9 +1,10 @@
-"""The two things that aiokafka has no public way to do: topic ids, and a producer id of our choice."""
+"""What aiokafka has no public way to do: topic ids, a producer id of our choice, and stopping at once."""
 
+import asyncio
 from io import BytesIO
 from typing import Any, NamedTuple
 
-from aiokafka import AIOKafkaProducer, errors
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.client import AIOKafkaClient
 from aiokafka.protocol.abstract import AbstractType
 from aiokafka.protocol.api import Request, RequestStruct, Response
@@ -105,3 +106,13 @@ async def abandon(producer: AIOKafkaProducer) -> None:
         task.remove_done_callback(producer._sender._fail_all)
         task.cancel()
     await producer.client.close()
+
+
+async def stop(consumer: AIOKafkaConsumer) -> None:
+    """Just after a failed fetch, `consumer.stop` breaks off with a cancellation that nobody asked for."""
+    try:
+        await consumer.stop()
+    except asyncio.CancelledError:
+        await consumer._client.close()
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise

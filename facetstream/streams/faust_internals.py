@@ -21,6 +21,7 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
 from mode.threads import WorkerThread
 
+from facetstream.streams import aiokafka_internals
 from facetstream.streams.cluster import Cluster, Loop
 
 T = TypeVar("T")
@@ -159,7 +160,7 @@ class App(faust.App):
     async def leave(self) -> None:
         """Leave the group first: a Faust that is stopping closes its consumer from the wrong thread."""
         if self.consumer._thread._consumer:  # type: ignore[attr-defined]
-            await self.with_consumer(lambda consumer: consumer.stop())
+            await self.with_consumer(aiokafka_internals.stop)
         await self.stop()
 
     def check(self) -> None:

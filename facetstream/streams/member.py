@@ -32,7 +32,7 @@ from facetstream.streams.writing import Outbox, open_writer
 log = logging.getLogger(__name__)
 
 _HANDOVER_SECONDS = 10
-_JOIN_SECONDS = 45
+_SILENT_SECONDS = 45
 _NO_PARTITION = TopicPartition("", 0)
 
 
@@ -86,7 +86,7 @@ class GroupMember:
 
     async def _watch(self) -> None:
         await self.app.start()
-        began = time.monotonic()
+        served_at = time.monotonic()
         while True:
             await asyncio.sleep(1)
             self.app.check()
@@ -101,9 +101,12 @@ class GroupMember:
             else:
                 if ownership and ownership.fetcher.open:
                     self._outage.ended()
-                elif not self._serving and time.monotonic() - began > _JOIN_SECONDS:
+                    served_at = time.monotonic()
+                elif time.monotonic() - served_at > _SILENT_SECONDS:
+                    restoring = self._serving and not self._serving.done()
                     self._outage.began(
-                        "Kafka has not let the worker join its group. Check the brokers' logs."
+                        f"The worker has served nothing for {_SILENT_SECONDS} s: "
+                        + ("it is restoring sessions." if restoring else "Kafka keeps it out of its group.")
                     )
 
     async def _fetch(self) -> list[FetchedRecords]:
@@ -154,19 +157,19 @@ class GroupMember:
             self._stop(error)
 
     async def _own_until_revoked(self, places: list[TopicPartition]) -> None:
-        while True:
+        while not self._dismissed.is_set():  # aiokafka can swallow the cancellation.
             ownership = None
             try:
                 async with AsyncExitStack() as resources:
                     self.ownership = ownership = await self._begin(places, resources)
                     try:
-                        return await ownership.run(self._ttl)
+                        await ownership.run(self._ttl)
                     finally:
                         self.ownership = None
             except (KafkaError, TimeoutError, MustStartOver, DamagedState) as error:
                 self._outage.interrupted(error)
             if ownership and ownership.ended:
-                return None
+                return
             await asyncio.sleep(1)
 
     async def _begin(self, places: list[TopicPartition], resources: AsyncExitStack) -> PartitionOwnership:

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
+from facetstream.streams import aiokafka_internals
 from facetstream.streams.binary_headers import tolerate_binary_headers
 from facetstream.streams.cluster import Cluster
 
@@ -80,4 +81,4 @@ async def open_reader(
             consumer.assign([TopicPartition(topic, number) for number in partitions])
         yield Reader(consumer)
     finally:
-        await consumer.stop()
+        await aiokafka_internals.stop(consumer)

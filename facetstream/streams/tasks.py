@@ -11,6 +11,8 @@ async def first_of(*jobs: Awaitable[Any]) -> None:
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         for task in done:
+            if task.cancelled():  # Passed on as it is, it would end the caller without a word.
+                raise RuntimeError(f"{task} was cancelled from within")
             task.result()
     finally:
         # Again and again, since aiokafka's timeouts can swallow a cancellation.

@@ -1,8 +1,17 @@
 """Worker processes with a real model. `python -m benchmarks.faults` is the long form."""
 
+import asyncio
+import subprocess
+import sys
+from pathlib import Path
+
+from aiokafka import AIOKafkaConsumer
+from aiokafka.errors import KafkaConnectionError
+
 from benchmarks.faults.__main__ import FAILURES
 from benchmarks.faults.runner import Run
 from benchmarks.faults.traffic import traffic, write_log
+from facetstream.streams import member
 from facetstream.streams.broker import LocalBroker
 from facetstream.streams.cluster import Cluster, run
 from tests.kafka import QUICK_JAVA, eventually, produce, sequences, view
@@ -35,3 +44,58 @@ def test_a_worker_waits_for_an_absent_broker_and_says_so_once(start, tmp_path, c
         eventually(lambda: sequences(cluster)["a"][-1] == 2)
         assert len(warnings()) == 2
         running.stop()
+
+
+def test_a_connection_lost_as_a_restore_ends_keeps_no_worker_out(cluster, start, monkeypatch):
+    """aiokafka's `stop` then raises a cancellation that nobody asked for."""
+    stop = AIOKafkaConsumer.stop
+
+    async def stop_after_a_failed_fetch(consumer):
+        if {place.topic for place in consumer.assignment()} == {cluster.changelog}:
+            failed = asyncio.Event()
+
+            async def fail(*_):
+                failed.set()
+                raise KafkaConnectionError
+
+            consumer._client.send = fail
+            await failed.wait()
+        await stop(consumer)
+
+    produce(cluster, [view("a", 1)])
+    monkeypatch.setattr(AIOKafkaConsumer, "stop", stop_after_a_failed_fetch)
+    start().ready()
+    assert sequences(cluster, 1) == {"a": [1]}
+
+
+def test_a_worker_that_serves_nothing_says_so(cluster, start, monkeypatch, caplog):
+    first = start().ready()
+    monkeypatch.setattr(member, "_SILENT_SECONDS", 0)
+    monkeypatch.setattr(member, "take_over", lambda *_: asyncio.Future())
+    second = start("other")
+    eventually(lambda: caplog.text.count("has served nothing") == 2)
+    assert not first.worker.ready and not second.worker.ready
+
+
+def test_a_frozen_worker_outlives_the_shell_that_started_the_run(tmp_path):
+    """The kernel hangs up on a stopped process whose process group loses its shell."""
+    runner = f"""
+import os, pathlib, signal, time
+from benchmarks.faults.process import WorkerProcess
+shell, worker = os.getppid(), WorkerProcess(pathlib.Path("{tmp_path}/state"), ["--help"])
+worker.process.send_signal(signal.SIGSTOP)
+os.waitpid(worker.process.pid, os.WUNTRACED)
+os.kill(shell, signal.SIGKILL)
+while os.getppid() == shell:
+    time.sleep(0.01)
+print(worker.end(signal.SIGCONT))
+"""
+    shell = "import subprocess, sys; subprocess.run([sys.executable, '-c', sys.argv[1]], process_group=0)"
+    ended = subprocess.run(
+        [sys.executable, "-c", shell, runner],
+        cwd=Path(__file__).parents[2],
+        start_new_session=True,
+        capture_output=True,
+        text=True,
+    )
+    assert ended.stdout == "0\n", ended.stderr
