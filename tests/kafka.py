@@ -1,16 +1,18 @@
 """A real Apache Kafka for the tests, and the means to act as its users do."""
 
 import asyncio
+import os
 import secrets
 import subprocess
 import time
 from collections import defaultdict
+from pathlib import Path
 
 import orjson
 import pytest
 from aiokafka import AIOKafkaProducer
 
-from facetstream.streams.broker import LocalBroker, free_port
+from facetstream.streams.broker import VERSION, LocalBroker, fetch_jars, free_port
 from facetstream.streams.cluster import Cluster, run
 from facetstream.streams.reading import open_reader
 from facetstream.streams.topics import open_topics
@@ -23,8 +25,16 @@ START = 1_750_000_000_000
 
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
-    """`address` is plain. `secured` has the addresses that want TLS or SASL, and `keys` the certificates."""
-    folder = tmp_path_factory.mktemp("broker")
+    """`address` is plain. `secured` has the addresses that want TLS or SASL, and `keys` the certificates.
+
+    KAFKA_VERSION=3.9.1 runs the tests on that version.
+    """
+    folder, version = tmp_path_factory.mktemp("broker"), os.environ.get("KAFKA_VERSION", VERSION)
+    javac = ["java", *QUICK_JAVA, "-m", "jdk.compiler/com.sun.tools.javac.Main", "-d", folder]
+    policy = Path(__file__).with_name("ManagedPolicy.java")
+    subprocess.run(
+        [*javac, "-cp", ":".join(map(str, fetch_jars(version).glob("kafka-*"))), policy], check=True
+    )
     _make_certificates(folder)
     protocols = {"TLS": "SSL", "MUTUAL": "SSL", "SASL": "SASL_SSL"}
     secured = {name: f"127.0.0.1:{free_port()}" for name in protocols}
@@ -50,8 +60,10 @@ def broker(tmp_path_factory):
         "listener.name.sasl.scram-sha-256.sasl.jaas.config": scram,
         "listener.name.sasl.scram-sha-512.sasl.jaas.config": scram,
         "log.cleaner.backoff.ms": 1000,
+        "create.topic.policy.class.name": "ManagedPolicy",
+        "producer.id.expiration.check.interval.ms": 200,
     }
-    local = LocalBroker(folder, properties=properties, java_options=QUICK_JAVA)
+    local = LocalBroker(folder, properties=properties, java_options=QUICK_JAVA, version=version)
     local.format(*(f"--add-scram=SCRAM-SHA-{bits}=[name=shop,password={PASSWORD}]" for bits in (256, 512)))
     local.secured, local.keys = secured, folder
     with local:

@@ -12,6 +12,12 @@ from aiokafka.protocol.types import Boolean, CompactArray, CompactString, Int16,
 
 from facetstream.schemas.errors import UserError
 
+NO_TOPIC_ID = "0" * 32
+_NEEDS_IDS = (
+    "The broker gives its topics no ids, so a recreated topic's events would be lost as repeats. "
+    "facetstream needs Kafka 2.8 or newer, with an inter.broker.protocol.version of at least 2.8."
+)
+
 
 class Topic(NamedTuple):
     id: str
@@ -69,7 +75,7 @@ class _MetadataRequest(Request[_MetadataStruct]):  # type: ignore[misc]
         self._names = names
 
     def build(self, struct: Any) -> Any:
-        return struct([("0" * 32, name, {}) for name in self._names], False, False, {})
+        return struct([(NO_TOPIC_ID, name, {}) for name in self._names], False, False, {})
 
 
 def client_of(admin: Any) -> AIOKafkaClient:
@@ -84,13 +90,14 @@ async def describe(client: AIOKafkaClient, names: list[str]) -> dict[str, Topic]
         except errors.KafkaError:
             continue
         except NotImplementedError:
-            raise UserError(
-                "The broker reports no topic ids. facetstream needs Kafka 2.8 or newer."
-            ) from None
+            raise UserError(_NEEDS_IDS) from None
         for error, name, *_ in response.topics:
             if error == errors.TopicAuthorizationFailedError.errno:
                 raise errors.TopicAuthorizationFailedError(name)
-        return {name: Topic(id, len(parts)) for _, name, id, _, parts, *_ in response.topics if parts}
+        found = {name: Topic(id, len(parts)) for _, name, id, _, parts, *_ in response.topics if parts}
+        if any(topic.id == NO_TOPIC_ID for topic in found.values()):
+            raise UserError(_NEEDS_IDS)
+        return found
     raise errors.KafkaConnectionError("no broker answers")
 
 

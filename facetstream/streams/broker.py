@@ -16,23 +16,23 @@ from typing import Self
 from facetstream.schemas.errors import UserError
 
 VERSION = "4.4.0"
-_ARTIFACTS = [("org.apache.kafka", "kafka_2.13", VERSION), ("org.slf4j", "slf4j-simple", "1.7.36")]
 _CLUSTER_ID = "ZmFjZXRzdHJlYW0tZGV2IQ"
 _START_SECONDS = 120
 _API_VERSIONS_REQUEST = struct.pack(">ihhih", 10, 18, 0, 0, 0)
 
 
-def fetch_jars() -> Path:
+def fetch_jars(version: str = VERSION) -> Path:
     """The folder of Kafka's jars, downloaded by Maven the first time."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "facetstream"
-    jars = cache / f"kafka-{VERSION}"
+    jars = cache / f"kafka-{version}"
     if jars.is_dir():
         return jars
     maven = _program("mvn", "Maven")
-    print(f"Downloading Apache Kafka {VERSION} into {jars}", file=sys.stderr)
+    print(f"Downloading Apache Kafka {version} into {jars}", file=sys.stderr)
     cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=cache) as draft:
-        listed = "".join(f"<dependency>{_coordinates(*artifact)}</dependency>" for artifact in _ARTIFACTS)
+        artifacts = [("org.apache.kafka", "kafka_2.13", version), ("org.slf4j", "slf4j-simple", "1.7.36")]
+        listed = "".join(f"<dependency>{_coordinates(*artifact)}</dependency>" for artifact in artifacts)
         Path(draft, "pom.xml").write_text(
             f"<project><modelVersion>4.0.0</modelVersion>{_coordinates('facetstream', 'kafka', '0')}"
             f"<dependencies>{listed}</dependencies></project>"
@@ -61,14 +61,19 @@ class LocalBroker:
         controllers: Sequence[int] = (),
         properties: Mapping[str, object] = {},
         java_options: Sequence[str] = (),
+        version: str = VERSION,
     ) -> None:
-        """For a cluster, give each node its number and the same list of ports for all the controllers."""
+        """For a cluster, give each node its number and the same list of ports for all the controllers.
+
+        Java classes in `folder` can be named as plug-ins.
+        """
         self.folder, self.port = folder.resolve(), port or free_port()
         self.address = f"127.0.0.1:{self.port}"
         self.process: subprocess.Popen[bytes] | None = None
         self._java = [_program("java", "Java 17 or newer"), "-Xmx1g", *java_options]
         self._java += [f"-Djava.io.tmpdir={self.folder}"]
-        self._java += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", f"{fetch_jars()}/*"]
+        self._java += ["-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
+        self._java += ["-cp", f"{fetch_jars(version)}/*:{self.folder}"]
         controllers = controllers or [free_port()]
         copies = len(controllers)
         settings = {

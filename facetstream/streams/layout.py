@@ -1,6 +1,7 @@
 """The topics as a worker finds them, checked against each other."""
 
 import logging
+import math
 from dataclasses import dataclass
 
 from facetstream.schemas.errors import UserError
@@ -33,11 +34,19 @@ async def create_topics(topics: Topics, source: str | None, ttl: int) -> None:
         await topics.require(source, "Check --source.")
     await topics.ensure(cluster.events)
     await survey(topics, source, ttl)
-    if int((await topics.settings(cluster.catalog)).get("delete.retention.ms", DAY)) < 365 * DAY:
+    catalog, changelog = await topics.settings(cluster.catalog), await topics.settings(cluster.changelog)
+    if int(catalog.get("delete.retention.ms", DAY)) < 365 * DAY:
         log.warning(
-            "%s forgets deletions, so a deleted product can return at a restart. "
-            "Raise its delete.retention.ms beyond the life of a model.",
+            "%s forgets deletions, so a deleted product can return at a restart. Raise its "
+            "delete.retention.ms beyond the life of a model, or mark products as unavailable instead.",
             cluster.catalog,
+        )
+    if _kept_for(catalog) < math.inf:
+        log.warning("%s drops old changes to products. Set its cleanup.policy to compact.", cluster.catalog)
+    if int(changelog.get("max.compaction.lag.ms", 2 * DAY)) > DAY:
+        log.warning(
+            "%s can keep a deleted session's bytes for over a day, as its max.compaction.lag.ms is longer.",
+            cluster.changelog,
         )
 
 
@@ -67,6 +76,15 @@ async def survey(topics: Topics, source: str | None, ttl: int) -> TopicLayout:
             f"so many would lose their history. {fix}."
         )
     settings = await topics.settings(cluster.changelog)
-    if "compact" not in settings.get("cleanup.policy", "compact"):
+    if "compact" not in settings.get("cleanup.policy", "compact") or _kept_for(settings) < ttl:
         raise UserError(f"{cluster.changelog} would lose sessions. Set its cleanup.policy to compact.")
     return TopicLayout(found, int(settings.get("delete.retention.ms", DAY)))
+
+
+def _kept_for(settings: dict[str, str]) -> float:
+    """The milliseconds for which a topic is sure to keep each key's last value."""
+    if "delete" not in settings.get("cleanup.policy", "compact"):
+        return math.inf
+    if int(settings.get("retention.bytes", -1)) >= 0:
+        return 0
+    return age if (age := int(settings.get("retention.ms", 7 * DAY))) >= 0 else math.inf

@@ -7,6 +7,7 @@ from aiokafka import TopicPartition
 from aiokafka.structs import OffsetAndMetadata
 
 from facetstream.state.partition import Position
+from facetstream.streams.aiokafka_internals import NO_TOPIC_ID
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ class PartitionOffsets:
         return f"Partition {self.place.partition} of {self.place.topic}"
 
     def committed_start(self) -> int:
-        if self.committed and self.committed.metadata in ("", self.topic_id):
+        if self.committed and self.committed.metadata in ("", NO_TOPIC_ID, self.topic_id):
             return self._within(self.committed.offset)
         return self.first
 
@@ -38,7 +39,8 @@ class PartitionOffsets:
             return Position(self.topic_id, self.committed_start())
         base, start = stored.base, stored.next
         moved_to = self.committed.offset if self.committed and not self.committed.metadata else start
-        if stored.topic_id != self.topic_id:
+        # Version 0.1.0 also ran on brokers without ids, whose topics get one when they are upgraded.
+        if stored.topic_id not in (self.topic_id, NO_TOPIC_ID):
             log.warning("%s was recreated. Its sessions go on with the new topic's events.", self)
             base, start = base + _LIFETIME, self.committed_start()
         elif moved_to < start:

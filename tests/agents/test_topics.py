@@ -3,9 +3,14 @@
 import pytest
 from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.admin import RecordsToDelete
+from aiokafka.structs import OffsetAndMetadata
 
 from facetstream.schemas.errors import UserError
-from facetstream.streams.cluster import run
+from facetstream.state.partition import Position
+from facetstream.state.session import DAY
+from facetstream.streams.aiokafka_internals import NO_TOPIC_ID, _Uuid
+from facetstream.streams.cluster import Cluster, run
+from facetstream.streams.positions import PartitionOffsets
 from tests.kafka import administer, answers, eventually, produce, sequences, view
 
 
@@ -104,6 +109,59 @@ def test_events_that_retention_removed_are_reported(cluster, start, stopped, cap
     eventually(lambda: "removed offsets 60 to 61" in caplog.text)
 
 
-def test_a_changelog_that_is_not_compacted_is_refused(cluster, start):
-    administer(cluster, lambda topics: topics.create(cluster.changelog, 4))
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"cleanup.policy": "compact,delete", "retention.ms": 7 * DAY},
+        {"cleanup.policy": "compact,delete", "retention.ms": -1, "retention.bytes": 1 << 30},
+    ],
+)
+def test_a_changelog_that_would_lose_sessions_is_refused(cluster, start, settings):
+    administer(cluster, lambda topics: topics.create(cluster.changelog, 4, settings))
     assert "cleanup.policy" in str(start().failure())
+
+
+def test_topics_without_ids_are_refused(cluster, start, monkeypatch):
+    """As Kafka reports them with an inter.broker.protocol.version below 2.8."""
+    monkeypatch.setattr(_Uuid, "decode", lambda data: data.read(16) and NO_TOPIC_ID)
+    assert "inter.broker.protocol.version" in str(start().failure())
+
+
+def test_a_topic_that_gains_its_id_is_not_taken_for_a_new_one():
+    offsets = PartitionOffsets(TopicPartition("t", 0), "a" * 32, 0, 90, OffsetAndMetadata(55, NO_TOPIC_ID))
+    assert offsets.committed_start() == 55
+    assert offsets.resume(Position(NO_TOPIC_ID, 60)) == Position("a" * 32, 60)
+
+
+@pytest.mark.parametrize(
+    ("kind", "tombstones", "compaction", "lookups", "warnings"),
+    [
+        ("", 36_500 * DAY, 60_000, 60_000, 0),
+        ("cloud", 700 * DAY, DAY // 4, DAY // 6, 3),
+        ("serverless", DAY, 2**63 - 1, 7 * DAY, 5),
+    ],
+)
+def test_topics_get_the_nearest_settings_that_a_broker_allows(
+    cluster, start, caplog, kind, tombstones, compaction, lookups, warnings
+):
+    cluster = Cluster(cluster.address, kind + cluster.prefix)
+    produce(cluster, [view("a", 1)])
+    start(on=cluster, session_ttl=60_000).ready()
+    assert sequences(cluster, 1) == {"a": [1]}
+
+    def setting(topic, key):
+        return administer(cluster, lambda topics: topics.settings(topic))[key]
+
+    assert setting(cluster.catalog, "cleanup.policy") == "compact"
+    assert int(setting(cluster.catalog, "delete.retention.ms")) == tombstones
+    assert int(setting(cluster.changelog, "max.compaction.lag.ms")) == compaction
+    assert int(setting(cluster.lookups, "segment.ms")) == lookups
+    assert [record.levelname for record in caplog.records].count("WARNING") == warnings
+    for consequence in "forgets deletions", "a deleted session's bytes":
+        assert (consequence in caplog.text) == (kind == "serverless")
+
+
+def test_a_broker_that_compacts_nothing_is_refused_with_its_reason(cluster, start):
+    error = start(on=Cluster(cluster.address, f"uncompacted{cluster.prefix}")).failure()
+    assert "cleanup.policy is not allowed" in str(error)
