@@ -1,6 +1,7 @@
 """The command line, with a way to kill or freeze a worker between two steps of a batch.
 
 SIGUSR1 arms it: the file that TRIPWIRE names then holds a step and a signal, such as `delivered SIGKILL`.
+With IGNORE_EPOCHS set, no producer gets the id that it chose, which is how a broker without the fence looks.
 """
 
 import os
@@ -47,6 +48,7 @@ def main():
     from facetstream.agents.recommend import Recommend
     from facetstream.cli.app import main
     from facetstream.state.partition import POSITION, Partition
+    from facetstream.streams import aiokafka_internals
     from facetstream.streams.ownership import PartitionOwnership
     from facetstream.streams.writing import Writer
 
@@ -69,6 +71,8 @@ def main():
     Writer.write, PartitionOwnership._commit = wired_write, wired_commit
     _between(Recommend, "__call__", "fetched", "stepped")
     _between(Partition, "apply", "logged", "stored")
+    if os.environ.get("IGNORE_EPOCHS"):
+        aiokafka_internals.write_as = lambda *_: None
     signal.signal(signal.SIGUSR1, _arm)
     threading.Thread(target=_end_with_the_runner, daemon=True).start()
     main()

@@ -15,7 +15,7 @@ from facetstream.state.codec import DamagedState
 from facetstream.state.folder import StateFolder
 from facetstream.state.partition import POSITION, Position
 from facetstream.state.session import Session
-from facetstream.streams.changelog import MustStartOver, take_over
+from facetstream.streams.changelog import MustStartOver, fences_by_epoch, take_over
 from facetstream.streams.cluster import raise_if_lasting
 from facetstream.streams.faust_internals import App
 from facetstream.streams.fetching import FetchedRecords, RecordsByPartition
@@ -49,6 +49,7 @@ class GroupMember:
         self._dismissed = asyncio.Event()
         self._fatal: asyncio.Future[None] = asyncio.Future()
         self._leaving = False
+        self._fences_by_epoch: bool | None = None
         self.app.fetch = self._fetch
         self.app.on_partitions_assigned.connect(self._on_assigned)  # type: ignore[arg-type]
         self.app.on_partitions_revoked.connect(self._hand_over)
@@ -181,7 +182,11 @@ class GroupMember:
         changelog_id = layout.topics[cluster.changelog].id
         resources.enter_context(store.holding(numbers, changelog_id, layout.tombstones_last // 2))
         partitions = dict(store.partitions)
-        changelogs = await take_over(cluster, partitions, resources) if partitions else {}
+        if self._fences_by_epoch is None:
+            self._fences_by_epoch = await fences_by_epoch(cluster)
+        changelogs = (
+            await take_over(cluster, partitions, resources, self._fences_by_epoch) if partitions else {}
+        )
         starts = {}
         for offsets in await self._offsets_of(places, layout):
             if offsets.place.topic == cluster.events:

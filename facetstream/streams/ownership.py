@@ -14,12 +14,13 @@ from aiokafka.errors import CommitFailedError, IllegalStateError
 from facetstream.state.codec import now
 from facetstream.state.partition import Partition
 from facetstream.state.session import expired_before
+from facetstream.streams.changelog import ChangelogWriter
 from facetstream.streams.faust_internals import App
 from facetstream.streams.fetching import FetchedRecords, Fetcher, RecordsByPartition
 from facetstream.streams.layout import TopicLayout
 from facetstream.streams.tasks import first_of
 from facetstream.streams.topics import Topics
-from facetstream.streams.writing import Outbox, Writer
+from facetstream.streams.writing import Outbox
 
 _CHECKPOINT_SECONDS = 0.1
 _COMMIT_SECONDS = 1.0
@@ -33,7 +34,7 @@ class PartitionOwnership:
         topics: Topics,
         layout: TopicLayout,
         partitions: Mapping[int, Partition],
-        changelogs: Mapping[int, Writer],
+        changelogs: Mapping[int, ChangelogWriter],
         outbox: Outbox,
         starts: Mapping[TopicPartition, int],
     ) -> None:
@@ -116,18 +117,14 @@ class PartitionOwnership:
                 return
 
     async def _checkpoint(self) -> None:
+        self._due.update(number for number, writer in self._changelogs.items() if writer.needs_renewal)
         snapshots = {number: self.partitions[number].snapshot() for number in self._due}
         handled, callbacks = dict(self._handled), self.when_delivered
         self._due, self.when_delivered = set(), []
         await self.outbox.receipt().wait()
         if snapshots:  # A fetch goes by the topic's name, and may have come from a new topic of that name.
             await self.layout.verify(self._topics)
-        ends = await asyncio.gather(
-            *(
-                self._changelogs[n].write(self.cluster.changelog, n, changes)
-                for n, changes in snapshots.items()
-            )
-        )
+        ends = await asyncio.gather(*(self._changelogs[n].write(changes) for n, changes in snapshots.items()))
         for (number, changes), end in zip(snapshots.items(), ends, strict=True):
             self.partitions[number].apply(changes, end, complete=True)
         self._saved = handled

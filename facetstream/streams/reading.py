@@ -1,6 +1,6 @@
 """Reading a topic outside the consumer group."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import asynccontextmanager
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -36,9 +36,15 @@ class Reader:
         for place, (first, end) in (await self.bounds()).items():
             self.seek(place, max(first, end - but))
 
-    async def until_end(self) -> AsyncIterator[list[ConsumerRecord]]:
-        """Runs of one partition's records, up to at least what the topic holds now."""
+    async def until_end(
+        self, at_least: Mapping[TopicPartition, int] = {}
+    ) -> AsyncIterator[list[ConsumerRecord]]:
+        """Runs of one partition's records, up to at least what the topic holds now.
+
+        A transaction shows a moment after its commit, so its writer names its end in `at_least`.
+        """
         ends = await self.consumer.end_offsets(list(self.consumer.assignment()))
+        ends = {place: max(end, at_least.get(place, 0)) for place, end in ends.items()}
         while behind := [part for part, end in ends.items() if await self.consumer.position(part) < end]:
             for run in await self._fetch():
                 yield run

@@ -18,7 +18,6 @@ from facetstream.streams.cluster import Cluster, raise_if_lasting
 
 log = logging.getLogger(__name__)
 
-Settings = Mapping[str, object]
 _COMPACTED = {"cleanup.policy": "compact"}
 
 
@@ -59,7 +58,11 @@ class Topics:
         return await self.create(self.cluster.changelog, partitions, _COMPACTED, wishes)
 
     async def create(
-        self, name: str, partitions: int, needs: Settings = {}, wishes: Mapping[str, Sequence[int]] = {}
+        self,
+        name: str,
+        partitions: int,
+        needs: Mapping[str, object] = {},
+        wishes: Mapping[str, Sequence[int]] = {},
     ) -> Topic:
         """A topic that exists is left as it is. Each wish gets its first value that the broker allows."""
         best = {key: values[0] for key, values in wishes.items()}
@@ -86,7 +89,7 @@ class Topics:
         return topic
 
     async def _try_to_create(
-        self, name: str, partitions: int, settings: Settings, *, trial: bool = False
+        self, name: str, partitions: int, settings: Mapping[str, object], *, trial: bool = False
     ) -> str | None:
         """The broker's reason, if it refuses."""
         new = NewTopic(name, partitions, 1, topic_configs={k: str(v) for k, v in settings.items()})

@@ -33,8 +33,17 @@ def partition_for(key: bytes, partitions: int) -> int:
 class Writer:
     """An idempotent producer: its retries neither repeat nor reorder."""
 
-    def __init__(self, producer: AIOKafkaProducer) -> None:
-        self._producer = producer
+    def __init__(self, producer: AIOKafkaProducer, transactional: bool) -> None:
+        self._producer, self._transactional = producer, transactional
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[None]:
+        """Where it has a transactional id. One that fails is left open: the id's next writer aborts it."""
+        if self._transactional:
+            await self._producer.begin_transaction()
+        yield
+        if self._transactional:
+            await self._producer.commit_transaction()
 
     async def write(self, topic: str, partition: int, messages: Sequence[Message]) -> int:
         """Return the offset after the last message, once all are replicated. Nothing follows a failure."""
@@ -53,16 +62,22 @@ class Writer:
 
 
 @asynccontextmanager
-async def open_writer(cluster: Cluster, identity: tuple[int, int] | None = None) -> AsyncIterator[Writer]:
-    """`identity` is a producer id and epoch. Without one, the cluster gives them."""
+async def open_writer(
+    cluster: Cluster, identity: tuple[int, int] | str | None = None
+) -> AsyncIterator[Writer]:
+    """`identity` is a producer id and epoch, or a transactional id. Without one, the cluster gives an id."""
     producer = AIOKafkaProducer(
-        **cluster.options, enable_idempotence=True, max_batch_size=MAX_BATCH_BYTES, compression_type="snappy"
+        **cluster.options,
+        enable_idempotence=True,
+        max_batch_size=MAX_BATCH_BYTES,
+        compression_type="snappy",
+        transactional_id=identity if isinstance(identity, str) else None,
     )
-    if identity:
+    if isinstance(identity, tuple):
         aiokafka_internals.write_as(producer, *identity)
     try:
         await producer.start()
-        yield Writer(producer)
+        yield Writer(producer, isinstance(identity, str))
     finally:
         await aiokafka_internals.abandon(producer)
 

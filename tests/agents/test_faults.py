@@ -11,10 +11,12 @@ from aiokafka.errors import KafkaConnectionError
 from benchmarks.faults.__main__ import FAILURES
 from benchmarks.faults.runner import Run
 from benchmarks.faults.traffic import traffic, write_log
-from facetstream.streams import member
+from facetstream.state.partition import CLAIM, POSITION
+from facetstream.streams import aiokafka_internals, member
 from facetstream.streams.broker import LocalBroker
+from facetstream.streams.changelog import ChangelogWriter
 from facetstream.streams.cluster import Cluster, run
-from tests.kafka import QUICK_JAVA, eventually, produce, sequences, view
+from tests.kafka import QUICK_JAVA, eventually, produce, records, sequences, view
 
 
 def test_a_short_fault_run_loses_nothing(cluster, shop, model, tmp_path):
@@ -99,3 +101,23 @@ print(worker.end(signal.SIGCONT))
         text=True,
     )
     assert ended.stdout == "0\n", ended.stderr
+
+
+def test_an_idle_owner_renews_its_lease(cluster, start, monkeypatch, caplog):
+    start().ready()
+    monkeypatch.setattr(ChangelogWriter, "needs_renewal", True)
+    written = records(cluster, cluster.changelog, 40)
+    assert {record.key for record in written} == {CLAIM, POSITION}
+    assert "WARNING" not in caplog.text
+
+
+def test_workers_hand_over_in_transactions_where_epochs_fence_nothing(cluster, start, monkeypatch):
+    monkeypatch.setattr(aiokafka_internals, "write_as", lambda *_: None)
+    for number in 1, 2:
+        produce(cluster, [view("a", number)])
+        running = start(f"state-{number}")
+        sequences(cluster, number)
+        running.stop()
+    assert sequences(cluster) == {"a": [1, 2]}
+    offsets = [record.offset for record in records(cluster, cluster.changelog) if record.partition == 0]
+    assert offsets[:2] == [0, 2], "a commit marker follows each write"
