@@ -1,6 +1,9 @@
 """Array types and helpers that all the models share."""
 
+import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 from zlib import crc32
@@ -24,12 +27,42 @@ def _sources_checksum() -> int:
 _RELEASE = f"{_sources_checksum():08x}"
 
 
+@cache
+def _warn_of_no_cache() -> None:
+    advice = "Set NUMBA_CACHE_DIR to a writable folder."
+    logging.getLogger(__name__).warning("Compiled code cannot be kept, so each start is slower. %s", advice)
+
+
+_NumbasCache: Any = numba.core.caching.FunctionCache
+
+
+class _OptionalCache(_NumbasCache):  # type: ignore[misc]
+    """numba's own fails the call when its disk is full or its files are damaged."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        with suppress(Exception):
+            return super().load_overload(*arguments)
+
+    def save_overload(self, *arguments: Any) -> None:
+        try:
+            super().save_overload(*arguments)
+        except Exception:
+            _warn_of_no_cache()
+            with suppress(OSError):
+                self.flush()  # If it was the index, the next start can write a new one.
+
+
 def kernel(function: _Function) -> _Function:
-    """Compile a loop over arrays on first use, and keep the result on disk."""
+    """Compile a loop over arrays on first use, and keep the result on disk where that is possible."""
     # numba notices a change only in the kernel's own file, not in the kernels and constants that it uses.
     function.__qualname__ += f"_{_RELEASE}"
-    options: dict[str, Any] = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast(_Function, numba.njit(fastmath={"reassoc", "contract", "arcp"}, **options)(function))
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled = numba.njit(fastmath={"reassoc", "contract", "arcp"}, **options)(function)
+    try:
+        compiled._cache = _OptionalCache(function)
+    except (RuntimeError, OSError):  # No folder is writable.
+        _warn_of_no_cache()
+    return cast(_Function, compiled)
 
 
 def with_rows(array: Array, rows: int) -> Array:

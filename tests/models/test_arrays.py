@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,3 +45,32 @@ def test_best_equals_a_stable_sort(values, wanted):
     scores, order = np.array(values, np.float32), np.empty(wanted, np.int32)
     count = best(scores, len(scores), wanted, np.empty(len(scores), np.int64), order)
     assert order[:count].tolist() == [i for i in np.argsort(-scores, kind="stable") if scores[i]][:wanted]
+
+
+KERNEL = """
+import resource, sys
+from facetstream.models.arrays import kernel
+
+@kernel
+def double(number):
+    return 2 * number
+
+if "full" in sys.argv:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+print(double(21), double.stats.cache_hits.total())
+"""
+
+
+def test_kernels_are_kept_on_disk_and_work_where_they_cannot_be(tmp_path):
+    def run(cache, *arguments):
+        variables = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(cache))
+        command = [sys.executable, script, *arguments]
+        done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+        return done.stdout.strip(), "NUMBA_CACHE_DIR" in done.stderr
+
+    (script := tmp_path / "script.py").write_text(KERNEL)
+    (tmp_path / "__pycache__").touch()  # A file in a folder's place stops root too.
+    assert run(script) == run(tmp_path, "full") == ("42 0", True)
+    assert [run(tmp_path), run(tmp_path)] == [("42 0", False), ("42 1", False)]
+    next(tmp_path.rglob("*.nbi")).write_bytes(b"")
+    assert run(tmp_path) == ("42 0", True)
