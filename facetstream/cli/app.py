@@ -1,6 +1,7 @@
 """The command line's entry point."""
 
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -44,13 +45,25 @@ def build(names: list[str]) -> typer.Typer:
     return app
 
 
+def _end(number: int, _: object) -> None:
+    """Unwind as for Ctrl-C, which removes temporary folders. A second signal must not cut that short."""
+    if not isinstance(sys.exception(), SystemExit):
+        sys.exit(128 + number)
+
+
 def main() -> None:
+    endings = [one for one in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(one) != signal.SIG_IGN]
+    for ending in endings:
+        signal.signal(ending, _end)
     asked = [name for name in sys.argv[1:2] if name in COMMANDS]
     try:
         build(asked or COMMANDS)()
     except UserError as error:
         sys.exit(f"Error: {error}")
-    except BrokenPipeError:  # Whoever read the output has had enough.
-        os._exit(0)
+    except BrokenPipeError:  # Whoever read the output has had enough, and Python must not flush the rest.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+    finally:
+        for ending in endings:  # Some folders are removed only as Python exits.
+            signal.signal(ending, signal.SIG_IGN)

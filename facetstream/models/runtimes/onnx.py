@@ -1,6 +1,10 @@
 """The networks on a CPU."""
 
+import os
 from collections.abc import Callable, Sequence
+
+# Otherwise onnxruntime reports its use to its maker, and leaves an id in the temporary folder.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
