@@ -7,10 +7,11 @@ from aiokafka import ConsumerRecord
 from facetstream.schemas.event import Event
 from facetstream.schemas.text import MAX_ID, optional_id
 from facetstream.sources.events.visits import session_of
-from facetstream.state.codec import RESERVED, VISIT
+from facetstream.state.deletion import Deletion
 from facetstream.state.partition import Partition
 from facetstream.state.session import Session
 from facetstream.streams.dead_letters import Rejected, payload_of
+from facetstream.streams.deleting import subject_of
 from facetstream.streams.headers import DELETE, ORIGIN, VISITOR
 
 _parse = Event.__pydantic_validator__.validate_json
@@ -28,39 +29,43 @@ class Admitted:
     events: list[Event] = field(default_factory=list)
     sessions: list[Session] = field(default_factory=list)
     rejected: list[tuple[ConsumerRecord, Exception]] = field(default_factory=list)
+    deletions: list[Deletion] = field(default_factory=list)
 
 
 def admit(records: list[ConsumerRecord], partition: Partition, batch: Admitted) -> None:
     base = partition.position.base
-    # An event of None deletes the session.
-    read: list[tuple[ConsumerRecord, bytes, Event | None]] = []
+    read: list[tuple[ConsumerRecord, bytes, Event]] = []
     for record in records:
         headers = dict(record.headers) if record.headers else {}
         try:
             if ORIGIN in headers and _forwarded_before(headers[ORIGIN], partition.position.marks):
                 continue
-            if DELETE in headers and 0 < len(record.key or b"") <= _MAX_KEY and record.key < RESERVED:
-                read.append((record, record.key, None))
-                continue
-            event = _parse(payload_of(record))
-            if (key := event.session_id.encode()) != record.key:
-                _check_key(record.key, event.session_id)
+            if not (deletion := subject_of(record) if DELETE in headers else None):
+                event = _parse(payload_of(record))
+                if (key := event.session_id.encode()) != record.key:
+                    _check_key(record.key, event.session_id)
         except Exception as error:
             batch.rejected.append((record, error))
             continue
-        if VISITOR not in headers:
+        if deletion:
+            _add_sessions(read, partition, batch)
+            read = []
+            partition.delete(deletion, base + record.offset)
+            batch.deletions.append(deletion)
+        elif VISITOR not in headers:
             read.append((record, key, event))
         elif _cut_session(event, partition, base + record.offset):
             read.append((record, event.session_id.encode(), event))
+    _add_sessions(read, partition, batch)
 
-    sessions = partition.load({key for _, key, _ in read})
+
+def _add_sessions(
+    read: list[tuple[ConsumerRecord, bytes, Event]], partition: Partition, batch: Admitted
+) -> None:
+    base, sessions = partition.position.base, partition.load({key for _, key, _ in read})
     for record, key, event in read:
         session = sessions[key]
         if base + record.offset <= session.applied:
-            continue
-        if event is None:
-            partition.delete(key)
-            sessions |= partition.load([key])
             continue
         session.applied = base + record.offset
         batch.records.append(record)
@@ -91,10 +96,10 @@ def _forwarded_before(origin: bytes, marks: dict[str, int]) -> bool:
 def _cut_session(event: Event, partition: Partition, offset: int) -> bool:
     """Replace the visitor's id by that of their session. False if the event was counted before."""
     visitor = event.session_id
-    [visit] = partition.load([VISIT + visitor.encode()]).values()
+    visit = partition.visit(visitor)
     if offset <= visit.applied:
         return False
-    visits = {visitor: visit.entries[0]} if visit.entries else {}
-    event.session_id = session_of(visitor, event.timestamp, visits)  # type: ignore[arg-type]
-    visit.sequence, visit.entries, visit.applied = 1, [visits[visitor]], offset
+    visits = {visitor: visit.times} if visit.times else {}
+    event.session_id = session_of(visitor, event.timestamp, visits)
+    visit.times, visit.applied = visits[visitor], offset
     return True

@@ -10,6 +10,7 @@ from aiokafka import ConsumerRecord
 
 from facetstream.agents.admission import Admitted, admit
 from facetstream.schemas.event import Event
+from facetstream.state.deletion import Deletion
 from facetstream.state.session import Session
 from facetstream.streams.dead_letters import DeadLetters, Rejected
 from facetstream.streams.fetching import RecordsByPartition
@@ -23,8 +24,15 @@ OnDelivered = Callable[[Sequence[Event], Sequence[bytes | None]], None]
 
 
 class Recommend:
-    def __init__(self, step: Step, dead_letters: DeadLetters, on_delivered: Sequence[OnDelivered]) -> None:
+    def __init__(
+        self,
+        step: Step,
+        dead_letters: DeadLetters,
+        on_delivered: Sequence[OnDelivered],
+        on_deleted: Sequence[Callable[[Deletion], None]],
+    ) -> None:
         self._step, self._dead_letters, self._on_delivered = step, dead_letters, on_delivered
+        self._on_deleted = on_deleted
         self._known_good = Event(session_id="probe", timestamp=0, type="view", item_id="probe")
 
     def __call__(self, ownership: PartitionOwnership, runs: RecordsByPartition) -> None:
@@ -50,6 +58,9 @@ class Recommend:
         )
         ownership.when_delivered += [
             partial(callback, batch.events, answers) for callback in self._on_delivered
+        ]
+        ownership.when_delivered += [
+            partial(call, one) for one in batch.deletions for call in self._on_deleted
         ]
 
     def _answer(

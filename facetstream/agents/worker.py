@@ -8,6 +8,8 @@ from contextlib import AsyncExitStack, closing
 from pathlib import Path
 from typing import Protocol
 
+from aiokafka.errors import KafkaError
+
 from facetstream.agents.intake import Intake
 from facetstream.agents.recommend import OnDelivered, Recommend
 from facetstream.schemas.dead_letter import Kind
@@ -15,6 +17,7 @@ from facetstream.schemas.errors import UserError
 from facetstream.schemas.event import Event
 from facetstream.schemas.product import Product
 from facetstream.sources.messages import MessageReader
+from facetstream.state.deletion import Deletion
 from facetstream.state.folder import StateFolder
 from facetstream.state.inspection import products_of
 from facetstream.state.products import ProductFile
@@ -22,6 +25,7 @@ from facetstream.state.session import DEFAULT_TTL, Session
 from facetstream.streams.catalog import CatalogFollower, trained_page
 from facetstream.streams.cluster import Cluster
 from facetstream.streams.dead_letters import DeadLetters
+from facetstream.streams.deleting import Deleted, delete
 from facetstream.streams.fetching import FetchedRecords, RecordsByPartition
 from facetstream.streams.layout import create_topics
 from facetstream.streams.lookups import Answer, Lookups, Question, open_lookups
@@ -61,6 +65,8 @@ class Worker:
         self._lookups: Lookups | None = None
         self.on_delivered: list[OnDelivered] = []
         """Each is called with a batch's events and answers, once both answers and sessions are in Kafka."""
+        self.on_deleted: list[Callable[[Deletion], None]] = []
+        self._deleting = asyncio.Semaphore(8)
 
     @property
     def _ownership(self) -> PartitionOwnership | None:
@@ -94,6 +100,17 @@ class Worker:
             raise TimeoutError("The worker is waiting for Kafka.")
         answer = await self._lookups.ask(Question(session_id=session_id), seconds)
         return Session(answer.sequence, answer.entries) if answer else None
+
+    async def delete(self, deletion: Deletion) -> Deleted:
+        """Whoever owns it. Raises `TimeoutError` while Kafka cannot be asked."""
+        if not self._member or self._outage.ongoing:
+            raise TimeoutError("The worker is waiting for Kafka.")
+        try:
+            async with asyncio.timeout(60), self._deleting:
+                return await delete(self._cluster, deletion)
+        except (KafkaError, UserError) as error:
+            log.warning("A request to delete failed: %r", error)
+            raise TimeoutError from None
 
     async def run(self, stop: asyncio.Event) -> None:
         """Until `stop` is set. It then finishes what it has begun, and leaves the group."""
@@ -139,7 +156,7 @@ class Worker:
         add_agent(
             "recommend",
             self._cluster.events,
-            Recommend(self._service.step, self._dead_letters, self.on_delivered),
+            Recommend(self._service.step, self._dead_letters, self.on_delivered, self.on_deleted),
         )
         if self._source:
             add_agent("intake", self._source, Intake(self._reader, self._dead_letters))

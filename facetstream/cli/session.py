@@ -1,4 +1,4 @@
-"""`facetstream session`. With --state it loads neither the schemas nor Kafka's client, to be quick."""
+"""`facetstream session`. With --state it loads neither pydantic nor Kafka's client, to be quick."""
 
 import sys
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ import typer
 
 from facetstream.cli.config import Config, Set, typed
 from facetstream.cli.kafka import cluster_at, print_lines, shown
-from facetstream.cli.options import BROKER, STATE, Json, Prefix
+from facetstream.cli.options import BROKER, STATE, Json, Prefix, id_of
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.times import iso
 from facetstream.state.session import EVENT_ID, ITEM, TIME, TYPE, Session
@@ -66,7 +66,7 @@ def show(
     set: Set = None,
 ) -> None:
     """A session's last events, oldest first, with their products' attributes as they are now."""
-    _check_id(session_id)
+    session_id = id_of(session_id)
     if isinstance(place := _place(context, state, broker), Path):
         from facetstream.state.inspection import StateReader
 
@@ -89,7 +89,10 @@ def show(
 @session.command()
 def delete(
     context: typer.Context,
-    session_id: Id,
+    session_id: Annotated[str | None, typer.Argument(metavar="ID", help="The session's id.")] = None,
+    visitor: Annotated[
+        str | None, typer.Option(help="In place of one session, all of this visitor's.", metavar="ID")
+    ] = None,
     state: State = None,
     broker: Broker = None,
     json: Json = False,
@@ -97,25 +100,33 @@ def delete(
     config: Config = None,
     set: Set = None,
 ) -> None:
-    """Forget a session for good. A later event with its id starts afresh."""
+    """Forget a session, or a visitor, for good. A later event with that id starts afresh."""
+    from facetstream.state.deletion import Deletion
     from facetstream.state.inspection import StateReader
     from facetstream.state.store import delete_from_folder
 
-    _check_id(session_id)
-    place, done = _place(context, state, broker), True
+    if (session_id is None) == (visitor is None):
+        raise UserError("Give either a session's ID or --visitor ID.")
+    deletion = Deletion(id_of(session_id or visitor or ""), visitor is not None)
+    place, found, pending = _place(context, state, broker), False, False
     manifest = StateReader(place).manifest if isinstance(place, Path) else {"broker": place, "prefix": prefix}
     if "broker" in manifest:
+        from facetstream.streams import deleting
         from facetstream.streams.cluster import run
-        from facetstream.streams.sessions import delete_session
 
-        done = run(
-            delete_session(cluster_at(manifest["broker"], manifest["prefix"], config, set), session_id)
-        )
+        cluster = cluster_at(manifest["broker"], manifest["prefix"], config, set)
+        found, pending = run(deleting.delete(cluster, deletion))
     if isinstance(place, Path):
-        delete_from_folder(place, session_id)
-    pending = "" if done else " Workers that are stopped or behind drop their copies when they catch up."
-    result = {"session_id": session_id, "deleted": True, "pending": not done}
-    print_lines([_json(result) if json else f"Session {shown(session_id)} is deleted.{pending}"])
+        found = delete_from_folder(place, deletion) or found
+    kind = "visitor" if deletion.visitor else "session"
+    if json:
+        print_lines([_json(deletion.outcome(deleted=found, pending=pending))])
+    elif found:
+        later = " Workers that are stopped or behind drop their copies when they catch up." * pending
+        print_lines([f"{kind.title()} {shown(deletion.id)} is deleted.{later}"])
+    if not found:
+        hint = "A session with an id of its own names no visitor" if visitor else "A visitor needs --visitor"
+        raise UserError(f"No {kind} {deletion.id!r} at {place}, so nothing is deleted. {hint}.")
 
 
 def _place(context: typer.Context, state: Path | None, broker: str | None) -> Path | str:
@@ -124,11 +135,6 @@ def _place(context: typer.Context, state: Path | None, broker: str | None) -> Pa
     if len(flagged) == 2 or not (place := state if "state" in flagged else broker or state):
         raise UserError("Give either --state DIR or --broker HOST:PORT.")
     return place
-
-
-def _check_id(session_id: str) -> None:
-    if not 0 < len(session_id) <= 256 or session_id != session_id.encode(errors="replace").decode():
-        raise UserError("A session's id is text of 1 to 256 characters.")
 
 
 def _items(one: Session, products: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,7 @@ import typer
 
 from facetstream.cli.config import Config, Set
 from facetstream.cli.kafka import cluster_at, print_lines, shown
-from facetstream.cli.options import BROKER, Json, Prefix
+from facetstream.cli.options import BROKER, Json, Prefix, id_of
 
 if TYPE_CHECKING:
     from facetstream.schemas.recommendation import Recommendation
@@ -32,6 +32,7 @@ def tail(
     from facetstream.streams.cluster import run
     from facetstream.streams.tailing import recommendations
 
+    session = None if session is None else id_of(session)
     cluster = cluster_at(broker, prefix, config, set)
 
     async def show() -> None:

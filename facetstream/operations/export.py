@@ -7,6 +7,7 @@ import os
 import re
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,11 @@ import polars as pl
 from aiokafka import ConsumerRecord
 
 from facetstream.schemas.event import Event
+from facetstream.schemas.visitors import stem_in, stems_of
+from facetstream.state.deletion import Deletion
 from facetstream.streams.cluster import Cluster
 from facetstream.streams.dead_letters import Rejected, payload_of
+from facetstream.streams.deleting import subject_of
 from facetstream.streams.headers import DELETE, VISITOR
 from facetstream.streams.reading import open_reader
 from facetstream.streams.topics import open_topics
@@ -74,7 +78,7 @@ def prune(folder: Path, milliseconds: int) -> None:
                 if end < max(by_end):
                     path.unlink()
                 else:
-                    _rewrite(path, pl.lit(False))
+                    _rewrite(path, pl.DataFrame.clear)
 
 
 class _Part:
@@ -82,14 +86,14 @@ class _Part:
 
     def __init__(self, done: Exported) -> None:
         self._done, self._end = done, 0
-        self._deleted: set[str] = set()
+        self._deleted: set[Deletion] = set()
         self.rows: list[dict[str, Any]] = []
 
     def add(self, records: list[ConsumerRecord]) -> None:
         for record in records:
             self._end, headers = record.offset + 1, dict(record.headers)
-            if DELETE in headers and record.key:
-                self._deleted.add(record.key.decode(errors="replace"))
+            if DELETE in headers and (deletion := subject_of(record)):
+                self._deleted.add(deletion)
                 continue
             try:
                 event = Event.model_validate_json(payload_of(record))
@@ -106,17 +110,28 @@ class _Part:
             return
         frame = pl.DataFrame(self.rows, _SCHEMA).cast({"timestamp": pl.Datetime("ms", "UTC")})
         if self._deleted:
-            # A visitor's session is named `visitor:first`. Its rows name only the visitor.
-            visitors = [name.rpartition(":")[0] for name in self._deleted]
-            gone = pl.col("session_id").is_in(list(self._deleted)) | pl.col("visitor_id").is_in(visitors)
-            kept = ~gone.fill_null(False)
             # Before the new file, whose name would make the next export skip these deletions.
-            for path in _files(folder)[series].values():
-                _rewrite(path, kept)
-            frame = frame.filter(kept)
+            for name, by_end in _files(folder).items():
+                # This topic's other partitions get requests of their own, and an earlier topic's do not.
+                if name == series or name.partition("-")[0] != series.partition("-")[0]:
+                    for path in by_end.values():
+                        _rewrite(path, self._without_deleted)
+            frame = self._without_deleted(frame)
         _write_whole(frame, folder / f"{series}-{self._end:019}.parquet")
         self._done.events += len(frame)
         self._done.deletions += len(self._deleted)
+
+    def _without_deleted(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Rows that name only a visitor are not yet cut into sessions, so all go with any one of them."""
+        sessions = {deletion.id for deletion in self._deleted if not deletion.visitor}
+        visitors = {stem for deletion in self._deleted for stem in deletion.stems}
+        owners = visitors | set(map(stem_in, sessions))
+        named, uncut = (frame[column].drop_nulls().unique() for column in ("session_id", "visitor_id"))
+        gone = pl.col("session_id").is_in(
+            [one for one in named if one in sessions or stem_in(one) in visitors]
+        )
+        gone |= pl.col("visitor_id").is_in([one for one in uncut if owners.intersection(stems_of(one))])
+        return frame.filter(~gone.fill_null(False))
 
 
 def _files(folder: Path) -> dict[str, dict[int, Path]]:
@@ -128,9 +143,9 @@ def _files(folder: Path) -> dict[str, dict[int, Path]]:
     return files
 
 
-def _rewrite(path: Path, kept: pl.Expr) -> None:
+def _rewrite(path: Path, kept: Callable[[pl.DataFrame], pl.DataFrame]) -> None:
     frame, stat = pl.read_parquet(path, glob=False), path.stat()
-    if len(rest := frame.filter(kept)) < len(frame):
+    if len(rest := kept(frame)) < len(frame):
         _write_whole(rest, path)
         os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
 

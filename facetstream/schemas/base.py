@@ -1,6 +1,13 @@
 """What all schemas share."""
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from facetstream.schemas.text import optional_id, required_id
+
+Id = Annotated[str, BeforeValidator(required_id)]
+OptionalId = Annotated[str | None, BeforeValidator(optional_id)]
 
 
 class Strict(BaseModel):

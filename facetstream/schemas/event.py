@@ -13,7 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-from facetstream.schemas.text import Id, OptionalId, ids, tidy
+from facetstream.schemas.base import Id, OptionalId
+from facetstream.schemas.text import ids, tidy
 from facetstream.schemas.times import EARLIEST_IN_MILLISECONDS, iso, milliseconds
 
 __all__ = ["Event", "EventType", "Filter", "Id", "milliseconds"]

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from facetstream.schemas.text import Id, ids, tidy, yes_or_no
+from facetstream.schemas.base import Id
+from facetstream.schemas.text import ids, tidy, yes_or_no
 
 Relation = Literal["co_view", "co_purchase", "purchase_after_view"]
 Values = list[str | float]

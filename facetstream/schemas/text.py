@@ -1,11 +1,8 @@
-"""Ids, text and yes-or-no values, read the same way from files and from messages."""
+"""Ids, text and yes-or-no values, read the same way from files, messages and the command line."""
 
 import re
 import unicodedata
 from decimal import Decimal
-from typing import Annotated
-
-from pydantic import BeforeValidator
 
 MAX_ID = 256
 EXACT_FLOATS = 2**53
@@ -17,9 +14,10 @@ _NO = {"false", "f", "no", "n", "0", "outofstock", "soldout", "unavailable", "di
 
 def tidy(text: str) -> str:
     """Without padding, and with one encoding of each accent and space."""
+    text = text.replace("\0", "")
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
-    return text.replace("\0", "").strip()
+    return text.strip()
 
 
 def squash(name: str) -> str:
@@ -65,7 +63,3 @@ def yes_or_no(value: object) -> bool | None:
     if (word := squash(text)) in _YES or word in _NO:
         return word in _YES
     raise ValueError("should be true or false")
-
-
-Id = Annotated[str, BeforeValidator(required_id)]
-OptionalId = Annotated[str | None, BeforeValidator(optional_id)]

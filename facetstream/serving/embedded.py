@@ -12,9 +12,11 @@ from facetstream.serving.batching import Batcher
 from facetstream.serving.service import Service
 from facetstream.sources.events.visits import session_of
 from facetstream.sources.messages import BadRecord, MessageReader, Visits
-from facetstream.state.codec import VISIT, decode, encode, now
+from facetstream.state.codec import VISIT, decode_visit, encode_visit, now
+from facetstream.state.deletion import Deletion
 from facetstream.state.session import Session
 from facetstream.state.store import SessionStore
+from facetstream.state.visit import Visit
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +25,12 @@ class VisitorStore(SessionStore):
     """Also keeps each visitor's current visit, so that a restart does not cut their session in two."""
 
     def session_of(self, visitor: str, time: int) -> str:
+        self._delete_as_requested()
         key = VISIT + visitor.encode()
         [stored] = self._database.get([key])
-        visits: Visits = {visitor: decode(stored).entries[0]} if stored else {}
+        visits: Visits = {visitor: decode_visit(stored).times} if stored else {}
         session_id = session_of(visitor, time, visits)
-        self._database.write([(key, encode(Session(1, [list(visits[visitor])]), now()))])
+        self._database.write([(key, encode_visit(Visit(visits[visitor]), now()))])
         return session_id
 
 
@@ -37,9 +40,14 @@ class Embedded:
     def __init__(self, service: Service, store: VisitorStore, reader: MessageReader) -> None:
         self._service, self._store, self._reader = service, store, reader
         self._batches = Batcher(self._answer_messages)
-        self.ready = True
+        self.on_deleted = store.on_deleted
         self.dead_letters = Counter[Kind]()
         """Messages that were refused. Their senders were told why."""
+
+    @property
+    def ready(self) -> bool:
+        """False from a failure of the store until it works again."""
+        return not self._store.failure
 
     @property
     def lag(self) -> int:
@@ -48,6 +56,11 @@ class Embedded:
     async def lookup(self, session_id: str) -> Session | None:
         session = self._store.load([session_id])[session_id]
         return session if session.sequence else None
+
+    async def delete(self, deletion: Deletion) -> tuple[bool, bool]:
+        """Whether anything had that id, and that nothing is pending."""
+        await asyncio.sleep(0)  # The events that came before it are stored first.
+        return self._store.delete(deletion), False
 
     async def submit(self, message: bytes) -> bytes | None:
         """The answer to the message's last view or search, once its events are stored.
@@ -70,14 +83,22 @@ class Embedded:
             self.dead_letters["failed"] += 1
             raise
 
-    async def expire_sessions(self) -> None:
+    async def look_after_store(self) -> None:
+        """Expire and erase sessions, and open the store again after a failure."""
+        failing = False
         while True:
             await asyncio.sleep(1)
             try:
+                if failed := self._store.failure:
+                    self._store.recover()
                 self._store.expire(self._service.session_ttl)
-            except UserError as error:
-                log.error("%s", error)
-                await asyncio.sleep(60)
+                if failed:
+                    log.info("The session store works again.")
+                failing = False
+            except (UserError, OSError) as error:
+                if not failing:
+                    log.error("%s", self._store.failure or error)
+                failing = True
 
     def _answer_messages(self, messages: list[list[Event]]) -> list[bytes | None]:
         answers = iter(self._answer([event for events in messages for event in events]))

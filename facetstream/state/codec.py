@@ -1,12 +1,14 @@
-"""A session as bytes, the same in RocksDB and in the changelog."""
+"""Sessions and visits as bytes, the same in RocksDB and in the changelog."""
 
 import struct
 import time
+from typing import Any
 
 import orjson
 
 from facetstream.schemas.errors import UserError
 from facetstream.state.session import Session
+from facetstream.state.visit import Visit
 
 FORMAT = 1
 # Other keys start with a byte that no UTF-8 text holds: a visitor's current visit, which is stored and
@@ -30,11 +32,25 @@ def encode(session: Session, stored_at: int) -> bytes:
 
 
 def decode(value: bytes) -> Session:
+    return Session(*_unpack(value))
+
+
+def encode_visit(visit: Visit, stored_at: int) -> bytes:
+    """Format 1 lays a visit out as it does a session: a sequence of 1, and a list that holds its times."""
+    return _HEADER.pack(FORMAT, 1, visit.applied, stored_at) + orjson.dumps([visit.times])
+
+
+def decode_visit(value: bytes) -> Visit:
+    _, [times], applied = _unpack(value)
+    return Visit(times, applied)
+
+
+def _unpack(value: bytes) -> tuple[int, list[Any], int]:
     try:
         version, sequence, applied, _ = _HEADER.unpack_from(value)
         if version != FORMAT:
             check_format(version, "A stored session")
-        return Session(sequence, orjson.loads(value[_HEADER.size :]), applied)
+        return sequence, orjson.loads(value[_HEADER.size :]), applied
     except (struct.error, ValueError):
         raise DamagedState("A stored session is damaged. `facetstream session delete` removes it.") from None
 

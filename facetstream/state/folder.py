@@ -10,6 +10,7 @@ import orjson
 
 from facetstream.schemas.errors import UserError
 from facetstream.state.codec import FORMAT, DamagedState, check_format
+from facetstream.state.deletion import Deletion
 from facetstream.state.products import FILE_NAME
 
 EMBEDDED = "embedded"
@@ -78,17 +79,17 @@ class StateFolder:
     def database_paths(self) -> list[Path]:
         return sorted(self.databases.iterdir()) if self.databases.is_dir() else []
 
-    def request_deletion(self, key: bytes) -> None:
+    def request_deletion(self, deletion: Deletion) -> None:
         """For the folder's writer to carry out. Readers take the session as gone at once."""
         self._deletions.mkdir(mode=0o700, exist_ok=True)
-        _write_whole(self._deletions / sha256(key).hexdigest(), key)
+        _write_whole(self._deletions / sha256(deletion.key).hexdigest(), deletion.key)
 
-    def requested_deletions(self) -> dict[bytes, Path]:
+    def requested_deletions(self) -> dict[Deletion, Path]:
         requests = {}
         for path in self._deletions.iterdir() if self._deletions.is_dir() else ():
             try:
                 if not path.suffix:
-                    requests[path.read_bytes()] = path
+                    requests[Deletion.of_key(path.read_bytes())] = path
             except FileNotFoundError:  # The writer has just carried it out.
                 continue
         return requests

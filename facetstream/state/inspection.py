@@ -1,7 +1,7 @@
 """Reading a state folder beside its writer. Imports little, since `session show` should be quick."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import orjson
 from facetstream.schemas.errors import UserError
 from facetstream.state.codec import VISIT, decode
 from facetstream.state.database import Database
+from facetstream.state.deletion import Deletion
 from facetstream.state.folder import StateFolder
 from facetstream.state.products import ProductFile
 from facetstream.state.session import ITEM, Session
@@ -32,19 +33,27 @@ class StateReader:
                         yield database
 
     def get(self, session_id: str) -> Session | None:
-        key = session_id.encode(errors="replace")
-        if key not in self.folder.requested_deletions():
+        key = session_id.encode()
+        if self._is_kept()(key):
             for database in self._databases():
                 if value := database.get([key])[0]:
                     return decode(value)
         return None
 
     def sessions(self) -> Iterator[tuple[str, Session]]:
-        deleted = self.folder.requested_deletions()
+        is_kept = self._is_kept()
         for database in self._databases():
             for key, value in database.sessions():
-                if key < VISIT and key not in deleted:
+                if key < VISIT and is_kept(key):
                     yield key.decode(), decode(value)
+
+    def holds(self, deletion: Deletion) -> bool:
+        is_kept = self._is_kept()
+        return any(is_kept(key) for database in self._databases() for key in database.keys_of(deletion))
+
+    def _is_kept(self) -> Callable[[bytes], bool]:
+        requests = self.folder.requested_deletions()
+        return lambda key: not (requests and any(deletion.covers(key) for deletion in requests))
 
     def products(self, session: Session) -> dict[str, Any]:
         model = [Path(self.manifest["model"])] if "model" in self.manifest else []

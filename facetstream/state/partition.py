@@ -2,19 +2,33 @@
 
 import logging
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import orjson
 
 from facetstream.schemas.errors import UserError
-from facetstream.state.codec import FORMAT, RESERVED, VISIT, DamagedState, check_format, decode, encode, now
+from facetstream.state.codec import (
+    FORMAT,
+    RESERVED,
+    VISIT,
+    DamagedState,
+    check_format,
+    decode,
+    decode_visit,
+    encode,
+    encode_visit,
+    now,
+)
 from facetstream.state.database import Change, Database
+from facetstream.state.deletion import Deletion
 from facetstream.state.session import Session
+from facetstream.state.visit import Visit
 
 log = logging.getLogger(__name__)
+_Value = TypeVar("_Value")
 
 POSITION, CLAIM, _COPY = RESERVED + b"position", RESERVED + b"claim", RESERVED + b"copy"
 
@@ -50,8 +64,10 @@ class Copy:
 class Partition:
     def __init__(self, path: Path, topic_id: str, max_age: int) -> None:
         """Starts empty if the folder is damaged, copies another changelog, or is older than `max_age`."""
-        self._changed: dict[bytes, Session | None] = {}
-        self._saving: dict[bytes, Session | None] = {}
+        # By key, a `Session`, a `Visit`, or None for what is deleted.
+        self._changed: dict[bytes, Any] = {}
+        self._saving: dict[bytes, Any] = {}
+        self._erase_changed = self._erase_saving = False
         self.position = Position("", 0)
         try:
             self.database = Database(path)
@@ -79,28 +95,45 @@ class Partition:
         self._changed.update(sessions)
         return sessions
 
+    def visit(self, visitor: str) -> Visit:
+        """To change in place, like a session."""
+        key = VISIT + visitor.encode()
+        visit = self._changed[key] = self._read([key], Visit, decode_visit)[key]
+        return visit
+
     def peek(self, keys: Iterable[bytes]) -> dict[bytes, Session]:
         """An empty session stands for one that does not exist."""
+        return self._read(keys, Session, decode)
+
+    def _read(
+        self, keys: Iterable[bytes], new: Callable[[], _Value], read: Callable[[bytes], _Value]
+    ) -> dict[bytes, _Value]:
         changed, saving = self._changed, self._saving
         found, missing = {}, []
         for key in keys:
             if key in changed:
-                found[key] = changed[key] or Session()
+                found[key] = changed[key] or new()
             elif key in saving:
-                found[key] = saving[key] or Session()
+                found[key] = saving[key] or new()
             else:
                 missing.append(key)
         for key, value in zip(missing, self.database.get(missing), strict=True):
             try:
-                found[key] = decode(value) if value else Session()
+                found[key] = read(value) if value else new()
             except DamagedState:
                 # RocksDB's checksums held, so the changelog has the same bytes and a restore cannot help.
                 log.warning("A session in %s cannot be read, and starts afresh.", self.database.path)
-                found[key] = Session()
+                found[key] = new()
         return found
 
-    def delete(self, key: bytes) -> None:
-        self._changed[key] = None
+    def delete(self, deletion: Deletion, offset: int) -> None:
+        """What has had a later event than the request at `offset` began after it, and stays."""
+        unsaved = filter(deletion.covers, [*self._changed, *self._saving])
+        for key in sorted({*self.database.keys_of(deletion), *unsaved}):
+            value = self.peek([key])[key] if key < VISIT else self.visit(deletion.id)
+            if value.applied < offset:
+                self._changed[key] = None
+        self._erase_changed = True
 
     def expire(self, before: int, limit: int) -> bool:
         """Delete the idle among the next `limit` sessions. True after the last."""
@@ -121,13 +154,16 @@ class Partition:
         they come later; a deletion forgets what was had, so it comes last, with the position.
         """
         self._saving, self._changed = self._changed, {}
+        self._erase_saving, self._erase_changed = self._erase_changed, False
         time = now()
         sessions: list[Change] = []
         visits: list[Change] = []
         deleted: list[Change] = []
-        for key, session in self._saving.items():
-            if session and session.sequence:
-                (sessions if key < VISIT else visits).append((key, encode(session, time)))
+        for key, value in self._saving.items():
+            if isinstance(value, Session) and value.sequence:
+                sessions.append((key, encode(value, time)))
+            elif isinstance(value, Visit) and value.times:
+                visits.append((key, encode_visit(value, time)))
             else:
                 deleted.append((key, None))
         return [*sessions, *visits, *deleted, (POSITION, orjson.dumps(self.position))]
@@ -135,8 +171,8 @@ class Partition:
     def apply(self, changes: Sequence[Change], next_offset: int, *, complete: bool) -> None:
         """Copy what the changelog holds before `next_offset`."""
         self.copy = Copy(self.copy.topic_id, next_offset, now() if complete else self.copy.complete_at)
-        self.database.write([*changes, (_COPY, orjson.dumps(self.copy))])
-        self._saving = {}
+        self.database.write([*changes, (_COPY, orjson.dumps(self.copy))], erase=self._erase_saving)
+        self._saving, self._erase_saving = {}, False
 
 
 def remove(path: Path) -> None:

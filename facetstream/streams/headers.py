@@ -4,5 +4,5 @@
 ORIGIN = "facetstream-origin"
 # The key and `session_id` name a visitor, whose session is cut where the event is counted.
 VISITOR = "facetstream-visitor"
-# Not an event: the session that the key names is to be deleted.
+# Not an event: the session or, beside VISITOR, the visitor that the key names is to be deleted.
 DELETE = "facetstream-delete"

@@ -90,6 +90,7 @@ class PartitionOwnership:
                 self._save_until_end(),
                 self._commit_forever(),
                 self._expire(ttl),
+                self._erase_forever(),
                 self._failure,
             )
             await self._commit()
@@ -160,3 +161,9 @@ class PartitionOwnership:
                     self.save_soon(number)
                     await asyncio.sleep(0.005)
                 partition.database.flush()
+
+    async def _erase_forever(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            for partition in self.partitions.values():
+                partition.database.erase_when_due()

@@ -12,6 +12,7 @@ import orjson
 
 from facetstream.schemas.event import Event
 from facetstream.serving.service import Service
+from facetstream.state.deletion import Deletion
 
 STEP_BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1]
 _SAMPLES_A_SECOND, _WATCHED = 50, 16_384
@@ -62,6 +63,12 @@ class Activity:
     def recent_sessions(self) -> list[str]:
         since = time.monotonic() - _RECENT_SECONDS
         return [session_id for session_id, at in reversed(self._recent.items()) if at > since]
+
+    def forget(self, deletion: Deletion) -> None:
+        for kept in self._watched, self._recent:
+            for session_id in list(kept) if deletion.visitor else [deletion.id]:
+                if deletion.covers(session_id.encode()):
+                    kept.pop(session_id, None)
 
     async def run(self) -> None:
         while True:

@@ -18,14 +18,16 @@ from facetstream.schemas.event import Event
 from facetstream.schemas.recommendation import Recommendation
 from facetstream.serving.embedded import Embedded
 from facetstream.sources.messages import BadRecord
+from facetstream.state.deletion import Deletion
 from facetstream.web.dashboard import STATIC, dashboard
 from facetstream.web.guard import Guard, too_large
 from facetstream.web.metrics import registry_of
-from facetstream.web.node import Node
+from facetstream.web.node import Engine, Node, id_in
 
 log = logging.getLogger(__name__)
 
 _JSON = "application/json"
+_STORE_FAILED = "The session store failed. The server's log says why."
 _EXAMPLE = {"session_id": "s1", "timestamp": "2026-01-01T12:00:00Z", "type": "view", "item_id": "p1001"}
 
 
@@ -49,6 +51,7 @@ def create_app(node: Node, extras: Sequence[APIRouter] = ()) -> Guard:
     registry = registry_of(node, guard.statuses)
     if isinstance(node.engine, Embedded):
         _take_events(app, node.engine, node.service.settings.web.max_body)
+    _take_deletions(app, node.engine)
 
     @app.get(
         "/sessions/{session_id:any}/recommendation",
@@ -57,7 +60,7 @@ def create_app(node: Node, extras: Sequence[APIRouter] = ()) -> Guard:
     )
     async def latest_recommendation(session_id: str) -> Response:
         """The answer to the session's last view, by the model and the catalogue as they are now."""
-        return Response(await node.latest(session_id), media_type=_JSON)
+        return Response(await node.latest(id_in(session_id)), media_type=_JSON)
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
@@ -66,9 +69,10 @@ def create_app(node: Node, extras: Sequence[APIRouter] = ()) -> Guard:
 
     @app.get("/readyz", responses={503: {"description": "Not ready"}})
     async def readiness() -> dict[str, str]:
-        """Fails while a worker restores its sessions, rebalances or waits for Kafka."""
+        """Fails while a server's store fails, or a worker restores, rebalances or waits for Kafka."""
         if not node.engine.ready:
-            raise HTTPException(503, "Restoring sessions, rebalancing or waiting for Kafka.")
+            waiting = "Restoring sessions, rebalancing or waiting for Kafka."
+            raise HTTPException(503, _STORE_FAILED if isinstance(node.engine, Embedded) else waiting)
         return {"status": "ready"}
 
     @app.get("/metrics", response_class=PlainTextResponse)
@@ -79,7 +83,7 @@ def create_app(node: Node, extras: Sequence[APIRouter] = ()) -> Guard:
     @app.exception_handler(UserError)
     async def state_failed(_: Request, error: UserError) -> Response:
         log.error("%s", error)
-        return JSONResponse({"detail": "The session store failed. The server's log says why."}, 503)
+        return JSONResponse({"detail": _STORE_FAILED}, 503)
 
     for router in dashboard(node), *extras:
         app.include_router(router, include_in_schema=False)
@@ -115,6 +119,34 @@ def _take_events(app: FastAPI, engine: Embedded, max_body: int) -> None:
         except ClientDisconnect:
             return Response(status_code=400)
         return Response(answer, media_type=_JSON) if answer else Response(status_code=204)
+
+
+def _take_deletions(app: FastAPI, engine: Engine) -> None:
+    responses: dict[int | str, dict[str, Any]] = {
+        202: {"description": "Deleted, and some worker has yet to drop its copy"},
+        404: {"description": "Nothing has that id"},
+        503: {"description": "Kafka or the store cannot be reached"},
+    }
+
+    async def delete(deletion: Deletion) -> Response:
+        try:
+            found, pending = await engine.delete(deletion)
+        except TimeoutError:
+            raise HTTPException(503, "Kafka cannot be reached.", {"retry-after": "1"}) from None
+        outcome = deletion.outcome(deleted=found, pending=pending)
+        if not found:
+            return JSONResponse(outcome | {"detail": "Nothing has that id."}, 404)
+        return JSONResponse(outcome, 202 if pending else 200)
+
+    @app.delete("/sessions/{session_id:any}", responses=responses)
+    async def delete_session(session_id: str) -> Response:
+        """Forget a session for good."""
+        return await delete(Deletion(id_in(session_id)))
+
+    @app.delete("/visitors/{visitor_id:any}", responses=responses)
+    async def delete_visitor(visitor_id: str) -> Response:
+        """Forget a visitor, and every session that is named after them."""
+        return await delete(Deletion(id_in(visitor_id), visitor=True))
 
 
 def _complete_description(app: FastAPI) -> None:

@@ -13,7 +13,7 @@ from fastapi.responses import FileResponse
 from facetstream.serving.embedded import Embedded
 from facetstream.state.inspection import products_of
 from facetstream.state.session import EVENT_ID, ITEM, TIME, TYPE, Session
-from facetstream.web.node import Node
+from facetstream.web.node import Node, id_in
 
 STATIC = Path(__file__).with_name("static")
 _MOST_IN_A_GROUP = 16
@@ -48,7 +48,7 @@ def dashboard(node: Node) -> APIRouter:
     @router.get("/api/session")
     async def session(id: str) -> dict[str, Any]:
         """Its events as they arrived, each view with its answer, and every product that those name."""
-        found = await node.session(id)
+        found = await node.session(id := id_in(id))
         recalled = node.service.arms.of(id).recall(id, found, range(len(found.entries)))
         answers = {answer["sequence"]: answer for answer in map(orjson.loads, recalled)}
         events = [
@@ -72,7 +72,7 @@ def dashboard(node: Node) -> APIRouter:
     async def importances(
         session: str, pivot: str, item: Annotated[list[str], Query(max_length=_MOST_IN_A_GROUP)]
     ) -> dict[str, dict[str, float]]:
-        return node.service.arms.of(session).importances(pivot, item)
+        return node.service.arms.of(id_in(session)).importances(pivot, item)
 
     return router
 

@@ -36,7 +36,7 @@ class _NodeCollector(Collector):
         ]:
             yield CounterMetricFamily(f"facetstream_{name}", meaning, count)
         for name, meaning, level in [
-            ("ready", "0 while it starts, restores or waits for Kafka.", engine.ready),
+            ("ready", "0 while it starts, restores, waits for Kafka or its store fails.", engine.ready),
             ("lag", "Messages that wait for this process.", engine.lag),
             ("reload_refused", "1 while the model or catalogue on disk is refused.", bool(reloader.refusal)),
         ]:

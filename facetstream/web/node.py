@@ -1,6 +1,7 @@
 """One running worker or server, as HTTP sees it."""
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
@@ -8,17 +9,20 @@ from fastapi import HTTPException
 
 from facetstream.schemas.dead_letter import Kind
 from facetstream.schemas.event import Event
-from facetstream.schemas.text import MAX_ID
+from facetstream.schemas.text import required_id
 from facetstream.serving.batching import Batcher
 from facetstream.serving.reloading import Reloader
 from facetstream.serving.service import Service
 from facetstream.sources.events.log import COLUMNS, event_of
+from facetstream.state.deletion import Deletion
 from facetstream.state.session import TYPE, Session
 from facetstream.web.activity import Activity
 
 
 class Engine(Protocol):
     """What owns the sessions: a Kafka worker, or the embedded server."""
+
+    on_deleted: list[Callable[[Deletion], None]]
 
     @property
     def ready(self) -> bool: ...
@@ -27,6 +31,16 @@ class Engine(Protocol):
     @property
     def dead_letters(self) -> Counter[Kind]: ...
     async def lookup(self, session_id: str) -> Session | None: ...
+    async def delete(self, deletion: Deletion) -> tuple[bool, bool]:
+        """Whether anything had that id, and whether some worker has yet to carry it out."""
+
+
+def id_in(text: str) -> str:
+    """As an event with that id is stored."""
+    try:
+        return required_id(text)
+    except ValueError as error:
+        raise HTTPException(404, f"The id {error}.") from None
 
 
 class Node:
@@ -34,6 +48,7 @@ class Node:
         self.engine, self.service, self.reloader, self.state = engine, service, reloader, state
         self.activity = Activity(service)
         service.on_step.append(self.activity.see)
+        engine.on_deleted.append(self.activity.forget)
         self._reads = Batcher(self._answer_again)
 
     async def latest(self, session_id: str) -> bytes | None:
@@ -51,7 +66,7 @@ class Node:
 
     async def session(self, session_id: str) -> Session:
         try:
-            session = await self.engine.lookup(session_id) if 0 < len(session_id) <= MAX_ID else None
+            session = await self.engine.lookup(session_id)
         except TimeoutError:
             # Not 404: it may well exist.
             raise HTTPException(503, "The session's worker is not ready.", {"retry-after": "1"}) from None

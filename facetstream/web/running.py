@@ -65,6 +65,6 @@ async def serve_embedded(
         await first_of(
             serve_node(Node(engine, service, reloader, state), listener, stop, extras),
             reloader.run(),
-            engine.expire_sessions(),
+            engine.look_after_store(),
             *([beside(engine)] if beside else []),
         )

@@ -4,13 +4,15 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from aiokafka import ConsumerRecord
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facetstream.agents.admission import Admitted, admit
 from facetstream.sources.messages import IDLE
-from facetstream.state.codec import decode
+from facetstream.state.codec import VISIT, decode, decode_visit
+from facetstream.state.deletion import Deletion
 from facetstream.state.partition import Partition
 from facetstream.state.session import DAY
 from facetstream.streams.headers import DELETE, VISITOR
@@ -19,7 +21,7 @@ from tests.kafka import START, view
 
 def record(offset, who, what):
     key, value = view(who, offset, timestamp=START + offset * IDLE // 3)
-    headers = [] if what == "view" else [(what, b"")]
+    headers = [(name, b"") for name in what]
     return ConsumerRecord("t", 0, offset, 0, 0, key, value, None, 0, 0, headers)
 
 
@@ -35,13 +37,19 @@ def take_in(partition, records):
 
 def finish(partition):
     partition.apply(partition.snapshot(), 0, complete=True)
-    return {key: decode(value) for key, value in partition.database.sessions()}
+    return {
+        key: (decode if key < VISIT else decode_visit)(value) for key, value in partition.database.sessions()
+    }
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(
     st.lists(
-        st.tuples(st.sampled_from("abc"), st.sampled_from(["view", "view", VISITOR, DELETE])), max_size=30
+        st.tuples(
+            st.sampled_from("abc"),
+            st.sampled_from([[], [], [VISITOR], [VISITOR], [DELETE], [DELETE, VISITOR]]),
+        ),
+        max_size=30,
     ),
     st.integers(0, 30),
     st.integers(0, 12),
@@ -61,5 +69,17 @@ def test_a_restore_from_part_of_a_checkpoint_ends_in_the_same_sessions(log, firs
             successor.apply(part := changes[:-1][:written], 0, complete=True)
             repeated = take_in(successor, records[first:])
             assert finish(successor) == finish(owner)
-            deleted = {key.decode() for key, value in part if value is None}
-            assert {one for one in repeated if one[0] not in deleted} <= answers
+            deleted = [Deletion.of_key(key) for key, value in part if value is None]
+            assert {one for one in repeated if not any(d.covers(one[0].encode()) for d in deleted)} <= answers
+
+
+@pytest.mark.parametrize("saved", range(6))
+def test_deleting_a_visitor_takes_what_came_before_and_nothing_after(tmp_path, saved):
+    steps = {0: [VISITOR], 9: [VISITOR], 10: [], 11: [DELETE, VISITOR], 12: [VISITOR]}
+    records = [record(offset, "5863.0", what) for offset, what in steps.items()]
+    partition = Partition(tmp_path / "0", "changelog", DAY)
+    with closing(partition.database):
+        take_in(partition, records[:saved])
+        finish(partition)
+        take_in(partition, records[saved:])
+        assert list(finish(partition)) == [b"5863", b"5863:%d" % (START + 4 * IDLE), VISIT + b"5863"]

@@ -7,10 +7,12 @@ import orjson
 import pytest
 
 from facetstream.schemas.errors import UserError
+from facetstream.state.deletion import Deletion
 from facetstream.state.inspection import StateReader
 from facetstream.state.store import SessionStore
 from facetstream.streams.cluster import run
-from facetstream.streams.sessions import all_sessions, delete_session, find_session
+from facetstream.streams.deleting import delete
+from facetstream.streams.sessions import all_sessions, find_session
 from tests.kafka import answers, eventually, produce, records, sequences, view
 
 IDS = [f"s{n}" for n in range(20)]
@@ -62,7 +64,7 @@ def test_a_deleted_session_stays_gone_after_any_restore(cluster, start):
     running.stop()
     shutil.copytree(running.state, running.state.with_name("backup"))
     running = start().ready()
-    assert run(delete_session(cluster, "gone"))
+    assert [run(delete(cluster, Deletion("gone"))) for _ in range(2)] == [(True, False), (False, False)]
     assert stored(running) == logged(cluster) == {"kept"}
     assert run(find_session(cluster, "gone")) is None
     running.stop()
@@ -81,12 +83,14 @@ def test_a_deletion_with_no_worker_also_covers_events_that_wait(cluster, start):
     answers(cluster, 1)
     running.stop()
     assert run(find_session(cluster, "a"))[0].sequence == 1
-    produce(cluster, [view("a", 2)])
-    assert not run(delete_session(cluster, "a"))
+    produce(cluster, [view("a", 2), view("v:1", 2)])
+    for deletion in Deletion("a"), Deletion("v", visitor=True):
+        assert [run(delete(cluster, deletion)) for _ in range(2)] == [(True, True), (False, True)]
     assert logged(cluster) == set()
     produce(cluster, [view("a", 3)])
     start()
-    assert answers(cluster, 3)["a"][-1]["history"] == ["p3"]
+    assert answers(cluster, 4)["a"][-1]["history"] == ["p3"]
+    eventually(lambda: logged(cluster) == {"a"})
 
 
 def test_idle_sessions_expire_whatever_their_dates(cluster, start):

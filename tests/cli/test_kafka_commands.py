@@ -51,12 +51,12 @@ def test_every_command_beside_a_worker_over_sasl_and_tls(broker, cluster, shop, 
 
     with WorkerProcess(tmp_path / "state", ["--model", str(model)], secrets) as worker:
         offered = answers(cluster, 3)["a"][0]["groups"][0]["items"][0]["item_id"]
-        tailed = command("tail", "--no-follow", "--json", "--session", "a").splitlines()
+        tailed = command("tail", "--no-follow", "--json", "--session", " a ").splitlines()
         assert [json.loads(line) for line in tailed] == answers(cluster)["a"]
         readable = command("tail", "--no-follow")
         assert f"a #2 viewed {second}" in readable and r"[bold]\x1b[31m\tb #1" in readable
 
-        shown = json.loads(command("session", "show", "a", "--json"))
+        shown = json.loads(command("session", "show", "a ", "--json"))
         assert [(item["item_id"], item["attributes"]["brand"]) for item in shown["items"]] == [
             (product["item_id"], product["attributes"]["brand"][0]) for product in products[:2]
         ]

@@ -56,3 +56,12 @@ def test_visitors_are_cut_into_sessions_and_deleted_sessions_leave(cluster, tmp_
     assert names == ["a", "b", f"v:{START}", f"w:{START}"]
     deletions = [(name.encode(), b"", [(DELETE, b"")]) for name in ("a", "c", f"v:{START}")]
     assert write([*messages([event("c", 1)]), *deletions]) == ["b", f"w:{START}"]
+    long = "x" * 250
+    write(
+        [
+            *messages([event("5863", 1), event("w:17", 1), event("w:x:17", 1)]),
+            (*messages([event(long, 1)])[0], [(VISITOR, b"")]),
+        ]
+    )
+    visitors = [(name.encode(), None, [(DELETE, b""), (VISITOR, b"")]) for name in ("w ", long, "b")]
+    assert write([(b"5863.0", None, [(DELETE, b"")]), *visitors]) == ["b", "w:x:17"]

@@ -8,11 +8,13 @@ from pathlib import Path
 import pytest
 
 from facetstream.schemas.errors import UserError
-from facetstream.state.codec import decode, encode
+from facetstream.state.codec import decode, decode_visit, encode, encode_visit
+from facetstream.state.deletion import Deletion
 from facetstream.state.inspection import StateReader
 from facetstream.state.partition import POSITION, Partition, Position
 from facetstream.state.session import DAY, Session
 from facetstream.state.store import SessionStore, delete_from_folder
+from facetstream.state.visit import Visit
 
 
 def session(*items):
@@ -49,7 +51,7 @@ def test_a_deleted_session_is_gone_at_once_and_for_good(tmp_path, beside_writer)
     store.save({"a": session("p"), "b": session("q")})
     if not beside_writer:
         store.close()
-    delete_from_folder(tmp_path, "a")
+    assert [delete_from_folder(tmp_path, Deletion("a")) for _ in range(2)] == [True, False]
     assert StateReader(tmp_path).get("a") is None
     assert [id for id, _ in StateReader(tmp_path).sessions()] == ["b"]
     with store if beside_writer else SessionStore(tmp_path) as store:
@@ -99,7 +101,7 @@ def test_a_hole_that_rocksdb_overlooks_is_refused(tmp_path):
         [manifest] = store.folder.path.rglob("MANIFEST-*")
         earlier = manifest.read_bytes()
         [log] = store.folder.path.rglob("*.log")
-        store.delete("nobody")
+        store._database.flush()
         while log.exists():
             time.sleep(0.01)
         store.save({"second": session("p")})
@@ -127,3 +129,9 @@ def test_a_stored_sample_of_format_1_is_read(tmp_path):
         assert partition.peek(["größe:1".encode()])["größe:1".encode()].applied == 41
         assert Position.decode(partition.stored(POSITION)) == Position("e" * 32, 42, 0, {"a:0": 7})
         assert partition.copy.next == 3
+
+
+def test_a_visit_has_the_bytes_of_format_1():
+    stored = bytes.fromhex("01010000000000000029000000000000000700000000000000") + b"[[1000,2000]]"
+    assert decode_visit(stored) == Visit([1000, 2000], applied=41)
+    assert encode_visit(decode_visit(stored), 7) == stored

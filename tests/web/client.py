@@ -33,10 +33,10 @@ class Client:
     def __init__(self, port, headers=None):
         self.port, self.url, self.headers = port, f"http://127.0.0.1:{port}", headers or {}
 
-    def request(self, path, body=None, **headers):
+    def request(self, path, body=None, method=None, **headers):
         headers = self.headers | {name.replace("_", "-"): value for name, value in headers.items()}
         with closing(HTTPConnection("127.0.0.1", self.port, timeout=90)) as connection:
-            connection.request("GET" if body is None else "POST", path, body, headers)
+            connection.request(method or ("GET" if body is None else "POST"), path, body, headers)
             response = connection.getresponse()
             return Reply(response.status, response.read(), dict(response.headers))
 
@@ -45,6 +45,9 @@ class Client:
 
     def latest(self, session_id, **headers):
         return self.request(f"/sessions/{quote(session_id, safe='')}/recommendation", **headers)
+
+    def delete(self, kind, id):
+        return self.request(f"/{kind}/{quote(id, safe='')}", method="DELETE")
 
     def metric(self, name, **labels):
         families = text_string_to_metric_families(self.request("/metrics").body.decode())

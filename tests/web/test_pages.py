@@ -136,3 +136,12 @@ def test_another_sites_page_cannot_post_events(page, serve):
             [f"{client.url}/events", event("s", 1)],
         )
     assert posted.value.status == 403 and client.latest("s").status == 404
+
+
+def test_the_dashboard_forgets_a_deleted_session(page, serve):
+    (client := serve()).post(event("forget-me", 1))
+    page.goto(client.url)
+    expect(page.locator("#shown")).to_have_text("forget-me")
+    client.delete("sessions", "forget-me")
+    expect(page.locator("body")).not_to_contain_text("forget-me")
+    assert "forget-me" not in page.url

@@ -1,4 +1,5 @@
 import json
+import resource
 import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ import pytest
 from facetstream.recommender import Recommender
 from facetstream.schemas.settings import Settings
 from facetstream.sources.events import events_of, read_events
+from facetstream.state.deletion import Deletion
 from facetstream.state.session import Session
 from facetstream.state.store import delete_from_folder
 from tests.kafka import eventually
@@ -83,7 +85,7 @@ def test_idle_and_deleted_sessions_are_gone(serve):
         client.post(event("s", 1))
     eventually(lambda: brief.latest("s").status == 404)
     assert lasting.latest("s").status == 200
-    delete_from_folder(lasting.state, "s")
+    delete_from_folder(lasting.state, Deletion("s"))
     assert lasting.latest("s").status == 404
 
 
@@ -123,3 +125,17 @@ def test_an_open_address_is_refused_without_a_token(model, tmp_path):
     for command in ["serve"], ["worker", "--broker", "127.0.0.1:1"]:
         error = facetstream(*command, "--model", model, "--state", tmp_path, "--http", "0.0.0.0:0", status=1)
         assert "FACETSTREAM_HTTP_TOKEN" in error
+
+
+def test_a_server_is_unready_while_its_disk_fails_and_recovers_by_itself(model, tmp_path):
+    def limit_files(size):
+        resource.prlimit(client.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    with process(tmp_path / "log", "serve", "--model", model, "--state", tmp_path / "state") as client:
+        first = client.post(event("s", 1))
+        limit_files(0)
+        assert [client.post(event("s", 2)).status, client.request("/readyz").status] == [503, 503]
+        assert client.latest("s").body == first.body and client.metric("facetstream_ready") == 0
+        limit_files(resource.RLIM_INFINITY)
+        eventually(lambda: client.request("/readyz").status == 200)
+        assert client.post(event("s", 2)).json["sequence"] == 2

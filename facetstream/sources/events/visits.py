@@ -1,10 +1,9 @@
 """Sessions for trackers that give only a visitor."""
 
 from collections.abc import MutableMapping, Sequence
-from hashlib import blake2b
 
-from facetstream.schemas.text import MAX_ID
 from facetstream.schemas.times import PLAUSIBLE
+from facetstream.schemas.visitors import session_name
 
 IDLE = 30 * 60_000
 Visits = MutableMapping[str, Sequence[int]]
@@ -21,12 +20,7 @@ def session_of(visitor: str, time: int, visits: Visits) -> str:
     if not first - IDLE < time < last + IDLE:
         # A clock that was never set must not end the session that is under way.
         if time not in PLAUSIBLE and last in PLAUSIBLE:
-            return _name(visitor, time)
+            return session_name(visitor, time)
         first = last = time
     visits[visitor] = [first, max(last, time)]
-    return _name(visitor, first)
-
-
-def _name(visitor: str, first: int) -> str:
-    name = f"{visitor}:{first}"
-    return name if len(name) <= MAX_ID else blake2b(name.encode(), digest_size=16).hexdigest()
+    return session_name(visitor, first)

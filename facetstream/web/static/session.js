@@ -12,6 +12,12 @@ export async function showSession(id) {
   const session = await ask(`api/session?${new URLSearchParams({ id })}`).catch((error) => ({ error }));
   if (id !== wanted) return;
   $("#story").hidden = Boolean(session.error);
+  if (shown && session.error?.status === 404) {
+    // It was deleted or has expired, so the page keeps nothing of it either.
+    wanted = shown = undefined;
+    $("#shown").textContent = $("#session").value = "";
+    return history.replaceState(null, "", location.pathname);
+  }
   Object.assign($("#notice"), { hidden: !session.error, textContent: `${id}: ${session.error?.message}` });
   const text = JSON.stringify(session);
   if (session.error || text === shown) return;
