@@ -45,6 +45,11 @@ def build(names: list[str]) -> typer.Typer:
     return app
 
 
+def endings() -> list[signal.Signals]:
+    """The signals that ask a command to end. Under nohup, SIGHUP does not."""
+    return [signal.SIGTERM, *[signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)]
+
+
 def _end(number: int, _: object) -> None:
     """Unwind as for Ctrl-C, which removes temporary folders. A second signal must not cut that short."""
     if not isinstance(sys.exception(), SystemExit):
@@ -52,8 +57,7 @@ def _end(number: int, _: object) -> None:
 
 
 def main() -> None:
-    endings = [one for one in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(one) != signal.SIG_IGN]
-    for ending in endings:
+    for ending in endings():
         signal.signal(ending, _end)
     asked = [name for name in sys.argv[1:2] if name in COMMANDS]
     try:
@@ -65,5 +69,5 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
     finally:
-        for ending in endings:  # Some folders are removed only as Python exits.
+        for ending in endings():  # Some folders are removed only as Python exits.
             signal.signal(ending, signal.SIG_IGN)

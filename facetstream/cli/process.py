@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import orjson
 
+from facetstream.cli.app import endings
 from facetstream.cli.config import flag
 
 if TYPE_CHECKING:
@@ -44,11 +45,11 @@ def start_logging(format: str) -> None:
 
 
 async def until_signalled(work: Callable[["asyncio.Event"], Awaitable[None]]) -> None:
-    """`work` gets an event that Ctrl-C and SIGTERM set."""
+    """`work` gets an event that Ctrl-C, SIGTERM and SIGHUP set."""
     import asyncio
 
     stop = asyncio.Event()
-    for ending in signal.SIGINT, signal.SIGTERM:
+    for ending in signal.SIGINT, *endings():
         asyncio.get_running_loop().add_signal_handler(ending, stop.set)
     # A batch makes thousands of short-lived objects and no cycles, so frequent collections only cost time.
     gc.freeze()

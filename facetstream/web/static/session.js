@@ -15,7 +15,7 @@ export async function showSession(id) {
   if (shown && session.error?.status === 404) {
     // It was deleted or has expired, so the page keeps nothing of it either.
     wanted = shown = undefined;
-    $("#shown").textContent = $("#session").value = "";
+    $("#shown").textContent = $("#notice").textContent = $("#session").value = "";
     return history.replaceState(null, "", location.pathname);
   }
   Object.assign($("#notice"), { hidden: !session.error, textContent: `${id}: ${session.error?.message}` });
