@@ -4,13 +4,17 @@ import asyncio
 import os
 import secrets
 import subprocess
+import threading
 import time
 from collections import defaultdict
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import orjson
 import pytest
 from aiokafka import AIOKafkaProducer
+from joserfc.jwk import ECKey
 
 from facetstream.streams.broker import VERSION, LocalBroker, fetch_jars, free_port
 from facetstream.streams.cluster import Cluster, run
@@ -27,6 +31,8 @@ START = 1_750_000_000_000
 def broker(tmp_path_factory):
     """`address` is plain. `secured` has the addresses that want TLS or SASL, and `keys` the certificates.
 
+    A login at BRIEF lasts a second, and takes a password or a token that `issuer` signed. The user `limited`
+    has only the rights that a test grants.
     KAFKA_VERSION=3.9.1 runs the tests on that version.
     """
     folder, version = tmp_path_factory.mktemp("broker"), os.environ.get("KAFKA_VERSION", VERSION)
@@ -36,10 +42,15 @@ def broker(tmp_path_factory):
         [*javac, "-cp", ":".join(map(str, fetch_jars(version).glob("kafka-*"))), policy], check=True
     )
     _make_certificates(folder)
-    protocols = {"TLS": "SSL", "MUTUAL": "SSL", "SASL": "SASL_SSL"}
+    protocols = {"TLS": "SSL", "MUTUAL": "SSL", "SASL": "SASL_SSL", "BRIEF": "SASL_SSL"}
     secured = {name: f"127.0.0.1:{free_port()}" for name in protocols}
     modules = "org.apache.kafka.common.security"
     scram = f"{modules}.scram.ScramLoginModule required;"
+    plain = f'{modules}.plain.PlainLoginModule required user_shop="{PASSWORD}" user_limited="{PASSWORD}";'
+    oauth, tokens = f"{modules}.oauthbearer.OAuthBearer", "listener.name.brief.oauthbearer"
+    issuer, signers = ECKey.generate_key(auto_kid=True), folder / "signers.json"
+    signers.write_bytes(orjson.dumps({"keys": [issuer.as_dict(private=False)]}))
+    allowed = f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={signers.as_uri()}"
     properties = {
         "listeners": ",".join(f"{name}://{address}" for name, address in secured.items()),
         "listener.security.protocol.map": ",".join(
@@ -54,18 +65,27 @@ def broker(tmp_path_factory):
         "ssl.truststore.location": folder / "ca.crt",
         "listener.name.mutual.ssl.client.auth": "required",
         "listener.name.sasl.sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
-        "listener.name.sasl.plain.sasl.jaas.config": (
-            f'{modules}.plain.PlainLoginModule required user_shop="{PASSWORD}";'
-        ),
+        "listener.name.sasl.plain.sasl.jaas.config": plain,
         "listener.name.sasl.scram-sha-256.sasl.jaas.config": scram,
         "listener.name.sasl.scram-sha-512.sasl.jaas.config": scram,
+        "listener.name.brief.sasl.enabled.mechanisms": "PLAIN,OAUTHBEARER",
+        "listener.name.brief.plain.sasl.jaas.config": plain,
+        "listener.name.brief.plain.connections.max.reauth.ms": 1000,
+        f"{tokens}.connections.max.reauth.ms": 1000,
+        f"{tokens}.sasl.jaas.config": f"{oauth}LoginModule required unsecuredLoginStringClaim_sub=x;",
+        f"{tokens}.sasl.server.callback.handler.class": f"{oauth}ValidatorCallbackHandler",
+        "sasl.oauthbearer.jwks.endpoint.url": signers.as_uri(),
+        "sasl.oauthbearer.expected.audience": "kafka",
+        "sasl.oauthbearer.expected.issuer": "tests",
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS;User:shop;User:CN=client",
         "log.cleaner.backoff.ms": 1000,
         "create.topic.policy.class.name": "ManagedPolicy",
         "producer.id.expiration.check.interval.ms": 200,
     }
-    local = LocalBroker(folder, properties=properties, java_options=QUICK_JAVA, version=version)
+    local = LocalBroker(folder, properties=properties, java_options=[*QUICK_JAVA, allowed], version=version)
     local.format(*(f"--add-scram=SCRAM-SHA-{bits}=[name=shop,password={PASSWORD}]" for bits in (256, 512)))
-    local.secured, local.keys = secured, folder
+    local.secured, local.keys, local.issuer = secured, folder, issuer
     with local:
         yield local
 
@@ -80,6 +100,7 @@ def _make_certificates(folder):
     certify("ca", "-nodes", "-addext", "keyUsage=keyCertSign")
     certify("broker", "-nodes", *signed, "-addext", "subjectAltName=IP:127.0.0.1")
     certify("client", "-passout", f"pass:{PASSWORD}", *signed)
+    certify("stranger", "-nodes")
     (folder / "broker.pem").write_text(
         (folder / "broker.key").read_text() + (folder / "broker.crt").read_text()
     )
@@ -98,6 +119,28 @@ def eventually(condition, seconds=90):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
     return value
+
+
+@contextmanager
+def json_server(answer):
+    """The URL of a local server. `answer` gets the request and its body, and gives a status and JSON."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            status, content = answer(self, self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(orjson.dumps(content))
+
+        do_POST = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 def administer(cluster, act):

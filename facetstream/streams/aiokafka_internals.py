@@ -82,6 +82,22 @@ def client_of(admin: Any) -> AIOKafkaClient:
     return admin._client
 
 
+def send_again_when_closed(client: AIOKafkaClient) -> None:
+    """A broker closes a connection whose login has expired, and aiokafka does not renew a login in time.
+
+    Its consumers and producers then connect and send again. This makes an admin client do so too.
+    """
+    send = client.send
+
+    async def send_twice(*args: Any, **options: Any) -> Any:
+        try:
+            return await send(*args, **options)
+        except errors.KafkaConnectionError:
+            return await send(*args, **options)
+
+    client.send = send_twice
+
+
 async def describe(client: AIOKafkaClient, names: list[str]) -> dict[str, Topic]:
     """Those of the topics that exist, from the first broker that answers. Creates none."""
     for broker in sorted(client.cluster.brokers()):
@@ -91,6 +107,8 @@ async def describe(client: AIOKafkaClient, names: list[str]) -> dict[str, Topic]
             continue
         except NotImplementedError:
             raise UserError(_NEEDS_IDS) from None
+        if not response.brokers:  # It has refused our token.
+            continue
         for error, name, *_ in response.topics:
             if error == errors.TopicAuthorizationFailedError.errno:
                 raise errors.TopicAuthorizationFailedError(name)

@@ -10,11 +10,11 @@ from typing import Any, TypeVar
 import uvloop
 from aiokafka import errors
 from aiokafka.conn import collect_hosts, create_conn
-from aiokafka.helpers import create_ssl_context
 from aiokafka.protocol.metadata import MetadataRequest
 
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.settings.kafka import KafkaSettings
+from facetstream.streams.security import NoToken, TokenRefused, security_options
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ class Cluster:
         self.lookups = f"{prefix}.lookups"
         self.changelog = f"{prefix}-sessions-changelog"
         self._servers = servers
-        self._security = {"client_id": "facetstream", **_security(self.settings)}
+        self._security = {"client_id": "facetstream", **security_options(self.settings)}
         self.options: dict[str, Any] = {"bootstrap_servers": servers, **self._security}
 
     async def reach(self) -> None:
@@ -66,7 +66,10 @@ class Cluster:
             try:
                 connection = await create_conn(host, port, request_timeout_ms=10_000, **self._security)
                 try:
-                    await connection.send(MetadataRequest([]))
+                    response = await connection.send(MetadataRequest([]))
+                    # aiokafka overlooks that refusal, after which a broker gives one empty answer.
+                    if not response.brokers and self.settings.sasl_mechanism == "OAUTHBEARER":
+                        raise errors.SaslAuthenticationFailed("it refused the token")
                     return
                 finally:
                     connection.close()
@@ -75,6 +78,9 @@ class Cluster:
                     f"No secure connection to Kafka at {host}:{port}: {error}. "
                     "Check the kafka settings; see docs/kafka.md."
                 ) from None
+            except NoToken as error:
+                kind = UserError if isinstance(error, TokenRefused) else Unreachable
+                raise kind(f"Cannot log in to Kafka: {error.args[0]}. See docs/kafka.md.") from None
             except TimeoutError:
                 problem = "it does not reply. Check --broker, and the kafka settings for TLS and SASL"
             except (errors.KafkaError, ssl.SSLError, ConnectionResetError):
@@ -82,33 +88,6 @@ class Cluster:
             except OSError:
                 problem = "nothing answers. Check --broker, or start one with `facetstream broker`"
         raise Unreachable(f"Cannot reach Kafka at {self.address}: {problem}.")
-
-
-def _security(settings: KafkaSettings) -> dict[str, Any]:
-    tls = settings.tls
-    if tls is None:
-        tls = bool(settings.ca_file or settings.cert_file or settings.password)
-    options: dict[str, Any] = {"security_protocol": "SSL" if tls else "PLAINTEXT"}
-    if tls:
-        try:
-            options["ssl_context"] = create_ssl_context(
-                cafile=settings.ca_file,
-                certfile=settings.cert_file,
-                keyfile=settings.key_file,
-                # Never None, at which OpenSSL would ask on the terminal.
-                password=settings.key_password.get_secret_value() if settings.key_password else "",
-            )
-        except OSError as error:
-            raise UserError(
-                f"Cannot load the TLS files: {error.strerror}. "
-                "Check kafka.ca_file, cert_file, key_file and key_password."
-            ) from None
-    if settings.password is not None:
-        options["security_protocol"] = f"SASL_{options['security_protocol']}"
-        options["sasl_mechanism"] = settings.sasl_mechanism
-        options["sasl_plain_username"] = settings.username
-        options["sasl_plain_password"] = settings.password.get_secret_value()
-    return options
 
 
 def raise_if_lasting(error: BaseException | None) -> None:
@@ -119,6 +98,8 @@ def raise_if_lasting(error: BaseException | None) -> None:
         raise UserError(
             "Kafka refused a batch. Give our topics a max.message.bytes of 1 MiB or more."
         ) from None
+    if isinstance(error, errors.UnsupportedForMessageFormatError):
+        raise UserError("Kafka refused the format of a batch. Try kafka.compression = none.") from None
     if isinstance(error, errors.InvalidSessionTimeoutError):
         raise UserError("Set kafka.session_timeout within the brokers' group.*.session.timeout.ms.") from None
 

@@ -127,6 +127,7 @@ class Topics:
 async def open_topics(cluster: Cluster) -> AsyncIterator[Topics]:
     await cluster.reach()
     admin = AIOKafkaAdminClient(**cluster.options, request_timeout_ms=10_000, metadata_max_age_ms=10_000)
+    aiokafka_internals.send_again_when_closed(aiokafka_internals.client_of(admin))
     try:
         await admin.start()
         yield Topics(cluster, admin)

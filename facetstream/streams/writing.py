@@ -66,11 +66,12 @@ async def open_writer(
     cluster: Cluster, identity: tuple[int, int] | str | None = None
 ) -> AsyncIterator[Writer]:
     """`identity` is a producer id and epoch, or a transactional id. Without one, the cluster gives an id."""
+    codec = cluster.settings.compression
     producer = AIOKafkaProducer(
         **cluster.options,
         enable_idempotence=True,
         max_batch_size=MAX_BATCH_BYTES,
-        compression_type="snappy",
+        compression_type=None if codec == "none" else codec,
         transactional_id=identity if isinstance(identity, str) else None,
     )
     if isinstance(identity, tuple):

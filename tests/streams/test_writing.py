@@ -1,10 +1,12 @@
 import random
 
 import orjson
+import pytest
 
 from facetstream.schemas.event import Event
+from facetstream.schemas.settings.kafka import KafkaSettings
 from facetstream.state.codec import now
-from facetstream.streams.cluster import run
+from facetstream.streams.cluster import Cluster, run
 from facetstream.streams.publishing import publish
 from facetstream.streams.writing import open_writer
 from tests.kafka import START, administer, produce, records, view
@@ -39,3 +41,14 @@ def test_speed_keeps_the_gaps_but_waits_for_no_stray_date(cluster):
     found = records(cluster, cluster.events, 4)
     assert [Event.model_validate_json(record.value) for record in found] == events
     assert found[2].timestamp - began >= 599
+
+
+@pytest.mark.parametrize(
+    ("codec", "number"), [("none", 0), ("gzip", 1), ("snappy", 2), ("lz4", 3), ("zstd", 4)]
+)
+def test_batches_are_stored_with_the_chosen_compression(broker, cluster, codec, number):
+    cluster = Cluster(cluster.address, cluster.prefix, KafkaSettings(compression=codec, partitions=1))
+    publish([[Event.model_validate_json(view("a", n)[1]) for n in range(50)]], cluster)
+    assert len(records(cluster, cluster.events)) == 50
+    [segment] = (broker.folder / "data" / f"{cluster.events}-0").glob("*.log")
+    assert segment.read_bytes()[22] & 7 == number

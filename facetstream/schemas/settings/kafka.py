@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, model_validator
 
@@ -12,7 +13,7 @@ class KafkaSettings(Strict):
     """The connection, and the topics that a worker creates."""
 
     tls: bool | None = None
-    """Encrypt the connection. Unless set, it is on when a certificate or a password is given."""
+    """Encrypt the connection. Unless set, it is on when a certificate or a login is given."""
     ca_file: Path | None = None
     """The PEM certificates that sign the brokers', instead of the system's."""
     cert_file: Path | None = None
@@ -21,12 +22,22 @@ class KafkaSettings(Strict):
     """The client's PEM key, where `cert_file` does not hold it."""
     key_password: SecretStr | None = None
     """Unlocks the client's key."""
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] | None = None
-    """How `username` and `password` are checked."""
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] | None = None
+    """How to log in. `OAUTHBEARER` needs `oauth_token_url` or `aws_region`."""
     username: str | None = None
-    """The SASL user."""
+    """The SASL user, or OAuth's client id."""
     password: SecretStr | None = None
-    """The SASL password. Prefer `FACETSTREAM_KAFKA__PASSWORD`, since other users can read flags."""
+    """Or OAuth's client secret. Prefer `FACETSTREAM_KAFKA__PASSWORD`, since other users can read flags."""
+    oauth_token_url: str | None = None
+    """Where `username` and `password` are exchanged for a token, as OAuth client credentials."""
+    oauth_scope: str | None = None
+    """The scope to ask that token for."""
+    oauth_extensions: dict[str, str] = {}
+    """Sent to the broker with the token, such as Confluent Cloud's `logicalCluster` and `identityPoolId`."""
+    aws_region: str | None = None
+    """Log in to Amazon MSK in this region, with the machine's IAM credentials. Needs the `aws` extra."""
+    compression: Literal["snappy", "zstd", "lz4", "gzip", "none"] = "snappy"
+    """Of the messages that facetstream writes. It reads all five."""
 
     partitions: int = Field(default=4, ge=1, le=10_000)
     """Of a new events or recommendations topic. No more workers than this can share the events."""
@@ -43,10 +54,24 @@ class KafkaSettings(Strict):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if len({self.sasl_mechanism is None, self.username is None, self.password is None}) > 1:
+        if bool(self.oauth_token_url) + bool(self.aws_region) != (self.sasl_mechanism == "OAUTHBEARER"):
+            raise ValueError("sasl_mechanism OAUTHBEARER goes with one of oauth_token_url and aws_region")
+        if self.aws_region:
+            if self.username or self.password:
+                raise ValueError("aws_region logs in without a username and password")
+        elif len({self.sasl_mechanism is None, self.username is None, self.password is None}) > 1:
             raise ValueError("SASL needs all of sasl_mechanism, username and password")
+        if self.oauth_token_url and not _is_private(self.oauth_token_url):
+            raise ValueError("oauth_token_url must be an https URL, with no password in it")
         if self.key_file and not self.cert_file:
             raise ValueError("key_file needs cert_file")
         if self.tls is False and (self.ca_file or self.cert_file):
             raise ValueError("certificates are of no use with tls = false")
         return self
+
+
+def _is_private(url: str) -> bool:
+    """Whether a secret that is sent there stays unread."""
+    parts = urlsplit(url)
+    local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "::1", "localhost")
+    return (parts.scheme == "https" or local) and "@" not in parts.netloc
