@@ -172,6 +172,21 @@ def produce(cluster, messages, topic=None, partition=None, **options):
     run(producing())
 
 
+def produce_batch(cluster, values, codec, partition=0):
+    """As one batch on the events topic, however large it is before compression."""
+
+    async def producing():
+        async with AIOKafkaProducer(
+            **cluster.options, compression_type=codec, max_batch_size=1 << 30
+        ) as producer:
+            batch = producer.create_batch()
+            for value in values:
+                batch.append(key=b"a", value=value, timestamp=None)
+            await (await producer.send_batch(batch, cluster.events, partition=partition))
+
+    run(producing())
+
+
 def records(cluster, topic, at_least=0):
     """All that the topic holds, once that is at least so many."""
 

@@ -96,7 +96,7 @@ async def take_over(
                 partition.forget_copy()
                 raise MustStartOver(f"{cluster.changelog} has lost its last records")
             if partition.copy.next:
-                reader.seek(places[number], partition.copy.next)
+                reader.consumer.seek(places[number], partition.copy.next)
         await _restore(reader, partitions)
         before = {number: partition.stored(CLAIM) for number, partition in partitions.items()}
         owners = {number: orjson.loads(last)["owner"] + 1 if last else 0 for number, last in before.items()}

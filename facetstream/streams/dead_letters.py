@@ -12,6 +12,7 @@ from facetstream.schemas.base import first_problem
 from facetstream.schemas.dead_letter import DeadLetter, Kind
 from facetstream.sources.report import BadRecord
 from facetstream.streams.cluster import Cluster
+from facetstream.streams.unpacking import MAX_UNPACKED_BYTES, OversizedBatch
 from facetstream.streams.writing import MAX_MESSAGE_BYTES, Message
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,11 @@ def payload_of(record: ConsumerRecord) -> bytes:
     payload: bytes | None = record.value
     if payload is None:
         raise Rejected("invalid", "the message has no value")
+    if not payload and isinstance(payload, OversizedBatch):
+        limit = f"{MAX_UNPACKED_BYTES >> 20} MiB"
+        raise Rejected(
+            "oversized", f"the batch that it ends unpacks to over {limit}, and none of it was read"
+        )
     if len(payload) > MAX_MESSAGE_BYTES:
         raise Rejected(
             "oversized", f"the message has {len(payload)} bytes, and the limit is {MAX_MESSAGE_BYTES}"

@@ -83,7 +83,7 @@ async def _waits(topics: Topics, deletion: Deletion, sent: dict[TopicPartition, 
     committed, waiting = await _committed(topics), set[tuple[bytes, int]]()
     async with open_reader(topics.cluster, topics.cluster.events, wait_ms=20) as reader:
         for place, (first, end) in (await reader.bounds()).items():
-            reader.seek(place, min(end, max(first, committed.get(place, 0))))
+            reader.consumer.seek(place, min(end, max(first, committed.get(place, 0))))
         async for run in reader.until_end():
             own_request = sent.get(TopicPartition(run[0].topic, run[0].partition), 0) - 1
             for record in run:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
-from facetstream.streams.binary_headers import tolerate_binary_headers
+from facetstream.streams import unpacking
 from facetstream.streams.faust_internals import App
 
 RecordsByPartition = dict[int, list[ConsumerRecord]]
@@ -62,12 +62,7 @@ class Fetcher:
             self._sought = True
             for place, offset in self.fetched.items():
                 consumer.seek(place, offset)
-        try:
-            records = await consumer.getmany(timeout_ms=200)
-        except UnicodeDecodeError:
-            tolerate_binary_headers()
-            self._sought = False
-            return []
+        records = await unpacking.fetch(consumer)
         fetches: dict[str, FetchedRecords] = {}
         # Empty after a rebalance during the wait, when the consumer's positions are no longer ours.
         for place, before in self.fetched.items() if self.open else ():

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from facetstream.streams import aiokafka_internals
-from facetstream.streams.binary_headers import tolerate_binary_headers
 from facetstream.streams.cluster import Cluster
+from facetstream.streams.unpacking import fetch
 
 
 async def bounds(
@@ -23,18 +23,13 @@ class Reader:
 
     def __init__(self, consumer: AIOKafkaConsumer) -> None:
         self.consumer = consumer
-        self._next: dict[TopicPartition, int] = {}
-
-    def seek(self, place: TopicPartition, offset: int) -> None:
-        self._next[place] = offset
-        self.consumer.seek(place, offset)
 
     async def bounds(self) -> dict[TopicPartition, tuple[int, int]]:
         return await bounds(self.consumer, list(self.consumer.assignment()))
 
     async def skip_to_end(self, but: int = 0) -> None:
         for place, (first, end) in (await self.bounds()).items():
-            self.seek(place, max(first, end - but))
+            self.consumer.seek(place, max(first, end - but))
 
     async def until_end(
         self, at_least: Mapping[TopicPartition, int] = {}
@@ -46,25 +41,14 @@ class Reader:
         ends = await self.consumer.end_offsets(list(self.consumer.assignment()))
         ends = {place: max(end, at_least.get(place, 0)) for place, end in ends.items()}
         while behind := [part for part, end in ends.items() if await self.consumer.position(part) < end]:
-            for run in await self._fetch():
+            for run in (await fetch(self.consumer)).values():
                 yield run
             ends = {part: ends[part] for part in behind}
 
     async def forever(self) -> AsyncIterator[list[ConsumerRecord]]:
         while True:
-            for run in await self._fetch():
+            for run in (await fetch(self.consumer)).values():
                 yield run
-
-    async def _fetch(self) -> Iterable[list[ConsumerRecord]]:
-        try:
-            runs: dict[TopicPartition, list[ConsumerRecord]] = await self.consumer.getmany(timeout_ms=200)
-        except UnicodeDecodeError:
-            tolerate_binary_headers()
-            for place in self.consumer.assignment():
-                self.seek(place, self._next.get(place, 0))
-            return []
-        self._next.update((place, run[-1].offset + 1) for place, run in runs.items())
-        return runs.values()
 
 
 @asynccontextmanager

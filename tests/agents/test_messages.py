@@ -4,8 +4,6 @@ from zlib import crc32
 import orjson
 import pytest
 from aiokafka import AIOKafkaProducer
-from aiokafka.consumer import fetcher
-from aiokafka.record import memory_records
 from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 
 from facetstream.streams.cluster import run
@@ -17,6 +15,7 @@ from tests.kafka import (
     dead_letters,
     eventually,
     produce,
+    produce_batch,
     records,
     sequences,
     view,
@@ -96,9 +95,6 @@ def test_any_key_hash_and_any_compression_works(cluster, start):
 
 
 def test_a_header_name_that_is_not_text_stops_nothing(cluster, start, monkeypatch):
-    compiled = fetcher.MemoryRecords
-    monkeypatch.setattr(fetcher, "MemoryRecords", compiled)
-    monkeypatch.setattr(memory_records, "DefaultRecordBatch", memory_records.DefaultRecordBatch)
     for module in "message_accumulator", "producer":
         monkeypatch.setattr(
             f"aiokafka.producer.{module}.DefaultRecordBatchBuilder", _DefaultRecordBatchBuilderPy
@@ -116,9 +112,18 @@ def test_a_header_name_that_is_not_text_stops_nothing(cluster, start, monkeypatc
     start().ready()
     run(send())
     assert sequences(cluster, 3) == {"a": [1, 2, 3]}
-    assert fetcher.MemoryRecords is not compiled
-    fetcher.MemoryRecords = compiled
     assert [len(record.headers) for record in records(cluster, cluster.events)] == [0, 1, 0]
+
+
+@pytest.mark.parametrize("codec", ["gzip", "lz4", "zstd"])
+def test_a_batch_that_unpacks_beyond_the_limit_is_one_dead_letter(cluster, start, codec):
+    produce(cluster, [view("a", 1)], partition=0)
+    produce_batch(cluster, [bytes(1 << 20)] * 70, codec)
+    produce(cluster, [view("a", 2)], partition=0)
+    start()
+    assert sequences(cluster, 2) == {"a": [1, 2]}
+    [letter] = dead_letters(cluster, 1)
+    assert (letter["kind"], letter["offset"]) == ("oversized", 70) and "64 MiB" in letter["reason"]
 
 
 def test_only_committed_transactions_count(cluster, start):
