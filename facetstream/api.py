@@ -3,6 +3,7 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
@@ -17,11 +18,11 @@ from facetstream.schemas.event import Event
 from facetstream.schemas.product import Product
 from facetstream.schemas.recommendation import Recommendation
 from facetstream.schemas.settings import Settings, load_settings
-from facetstream.sources import report as reading
 from facetstream.sources.catalog import read_catalog
 from facetstream.sources.containers import Source
-from facetstream.sources.events import events_of, read_events
+from facetstream.sources.events import events_of, read_events, stream_events, whole_log
 from facetstream.sources.pairs import read_pairs
+from facetstream.sources.summary import Facts, concerns, event_facts, pair_facts
 from facetstream.state.session import Session
 from facetstream.training import train_model
 
@@ -79,7 +80,9 @@ class Model:
     def replay(self, events: Data, *, format: str = "plain", mapping: Mapping[str, str] = {}) -> pl.DataFrame:
         """One row for each view and search of a log, as `facetstream replay` would answer it."""
         sessions, frames = defaultdict[str, Session](Session), [pl.DataFrame(schema=_ANSWER)]
-        for part in _events(events, format, mapping).iter_slices(_BATCH):
+        log = whole_log(stream_events(_source(events), format, mapping))
+        _warn_of(event_facts(log, None) | {"enough": None})
+        for part in log.frame.iter_slices(_BATCH):
             batch = events_of(part)
             answers = self._recommender.step(batch, [sessions[event.session_id] for event in batch])
             if lines := b"\n".join(filter(None, answers)):
@@ -88,7 +91,9 @@ class Model:
 
     def evaluate(self, events: Data, *, format: str = "plain", mapping: Mapping[str, str] = {}) -> Report:
         """Its scores on later sessions than it was trained on, beside simple baselines."""
-        return evaluate(self._recommender, _events(events, format, mapping))
+        log = read_events(_source(events), format, mapping)
+        _warn_of(event_facts(log, None) | {"enough": None})
+        return evaluate(self._recommender, log.frame)
 
     def update_catalog(self, changes: Mapping[str, Product | None]) -> None:
         """Add or change products by id, or withdraw them with None. The model's folder stays as it is."""
@@ -117,14 +122,23 @@ def train(
     """Train, write the model folder `out`, and load it. `pairs` may stand in for `events`."""
     if events is None and pairs is None:
         raise UserError("Give events, pairs or both to train on.")
-    settings, products = _settings(settings), read_catalog(_source(catalog), catalog_format, catalog_mapping)
-    _warn_of(products.report)
-    log, related = None if events is None else _events(events, format, mapping), None
+    settings = _settings(settings)
+    products = read_catalog(_source(catalog), catalog_format, catalog_mapping, settings.attributes)
+    log = related = None
+    if events is not None:
+        _warn_of(event_facts(log := read_events(_source(events), format, mapping), products))
     if pairs is not None:
-        table = read_pairs(_source(pairs))
-        _warn_of(table.report)
-        related = table.frame
-    train_model(products, log, related, Path(out), settings, device=device, progress=progress)
+        _warn_of(pair_facts(related := read_pairs(_source(pairs)), products))
+    train_model(
+        products,
+        log.frame if log else None,
+        related.frame if related else None,
+        Path(out),
+        settings,
+        device=device,
+        progress=progress,
+        describe=partial(_warn_of, depth=4),
+    )
     return load(out, settings=settings)
 
 
@@ -132,15 +146,9 @@ def _settings(settings: Options | None) -> Settings:
     return settings if isinstance(settings, Settings) else load_settings({}, settings or {})
 
 
-def _events(events: Data, format: str, mapping: Mapping[str, str]) -> pl.DataFrame:
-    log = read_events(_source(events), format, mapping)
-    _warn_of(log.report, 4)
-    return log.frame
-
-
-def _warn_of(report: reading.Report, depth: int = 3) -> None:
-    if losses := report.losses():
-        warnings.warn("; ".join(losses), stacklevel=depth)
+def _warn_of(facts: Facts, depth: int = 3) -> None:
+    if said := concerns(facts):
+        warnings.warn("\n".join(said), stacklevel=depth)
 
 
 def _source(data: Data) -> Source:

@@ -1,6 +1,6 @@
 """The whole job of `train`: check the input, train, judge the result and write the model folder."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
@@ -12,15 +12,17 @@ from facetstream.models.runtimes.base import DeviceName
 from facetstream.models.runtimes.choice import require_torch
 from facetstream.recommender import Recommender
 from facetstream.schemas.errors import UserError
-from facetstream.schemas.product import Product
 from facetstream.schemas.settings import Settings
+from facetstream.schemas.settings.attributes import AttributeSettings
+from facetstream.sources.catalog import ProductTable
 from facetstream.sources.facets import choose_facets
-from facetstream.sources.matching import match
+from facetstream.sources.matching import match, match_events
+from facetstream.sources.summary import Facts, catalog_facts
 from facetstream.state.session import DEFAULT_TTL
 
 
 def train_model(
-    products: Iterable[Product],
+    products: ProductTable,
     events: pl.DataFrame | None,
     pairs: pl.DataFrame | None,
     out: Path,
@@ -29,8 +31,9 @@ def train_model(
     device: DeviceName = "auto",
     session_ttl: int = DEFAULT_TTL,
     progress: Callable[[str], None] = lambda _: None,
+    describe: Callable[[Facts], None] | None = None,
 ) -> Report | None:
-    """Takes what the readers in `sources` give. `products` is read several times.
+    """Takes what the readers in `sources` give. `describe` is told what `check` would say of the products.
 
     Returns the scores on some held-out sessions, from before the model learned those too, if there were any.
     """
@@ -39,15 +42,17 @@ def train_model(
 
     check_target(out)
     if events is not None:
-        match(events["item_id"], products).require("the log")
+        match_events(events, products).require("the log")
     if pairs is not None:
         match(pairs["item_id"], products).require("the pairs")
-    if not (facets := choose_facets(products, settings.attributes).used):
+    choice = choose_facets(products, settings.attributes)
+    if describe:
+        describe(catalog_facts(products, choice, settings.attributes))
+    if not (facets := choice.used):
         raise UserError(
             "No attribute of the catalogue can be a filter. `facetstream check --catalog FILE` says why, "
             "and --set attributes.include=[...] overrides it."
         )
-    progress(f"Attributes: {', '.join(facet.name for facet in facets)}.")
     trainer = Trainer(
         products,
         facets,
@@ -64,5 +69,5 @@ def train_model(
     if held_out is not None and (held_out["type"] == "view").any():
         report = evaluate(Recommender(trainer.model, settings, session_ttl), held_out, check_overlap=False)
     trainer.catch_up()
-    trainer.save(out)
+    trainer.save(out, settings.attributes.over(AttributeSettings(exclude=list(products.held_back))))
     return report

@@ -6,7 +6,6 @@ import orjson
 
 from facetstream.recommender import Recommender
 from facetstream.schemas.event import Event
-from facetstream.schemas.product import Product
 from facetstream.schemas.recommendation import Recommendation
 from facetstream.schemas.settings import Settings
 from facetstream.sources.catalog import read_catalog
@@ -14,7 +13,7 @@ from facetstream.sources.events import read_events
 from facetstream.state.session import HISTORY, Session
 from facetstream.training import train_model
 
-START = 1_800_000_000_000
+START = 1_780_000_000_000
 
 
 def briefly(**training):
@@ -25,9 +24,13 @@ def briefly(**training):
 
 def trained(folder, products, events, settings=None, pairs=None, device="cpu"):
     """From frames as a shop would give them. Products may be a list of dictionaries too."""
-    products = [Product(**one) for one in products] if isinstance(products, list) else read_catalog(products)
+    settings = settings or briefly()
+    if isinstance(products, list):
+        lines, products = products, folder.with_name(f"{folder.name}.jsonl")
+        products.write_bytes(b"\n".join(map(orjson.dumps, lines)))
+    products = read_catalog(products, attributes=settings.attributes)
     events = None if events is None else read_events(events).frame
-    train_model(products, events, pairs, folder, settings or briefly(), device=device)
+    train_model(products, events, pairs, folder, settings, device=device)
     return Recommender.load(folder, Settings())
 
 

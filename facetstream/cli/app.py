@@ -13,6 +13,7 @@ from facetstream.schemas.errors import UserError
 COMMANDS = [
     "demo",
     "check",
+    "convert",
     "train",
     "evaluate",
     "replay",

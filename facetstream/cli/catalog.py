@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from facetstream.cli.config import Config, Set, flag
+from facetstream.cli.config import Config, Set, flag, settings_from
 from facetstream.cli.inputs import CatalogFormat, CatalogMap, load_catalog
 from facetstream.cli.kafka import cluster_at
 from facetstream.cli.options import BROKER, Json, Prefix
@@ -38,7 +38,7 @@ def push(
     from facetstream.streams.pushing import push_feed
 
     cluster = cluster_at(broker, prefix, config, set)
-    feed = load_catalog(file, catalog_format, catalog_map)
+    feed = load_catalog(file, catalog_format, catalog_map, settings_from(config, set).attributes)
     done = run(push_feed(cluster, feed, model, allow_removals=allow_removals))
     summary = ", ".join(f"{count:,} {what}" for what, count in vars(done).items())
     print(orjson.dumps(done).decode() if json else summary)

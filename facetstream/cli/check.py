@@ -67,18 +67,28 @@ def _events(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _catalog(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    from facetstream.sources.report import listing, printable
 
     yield "Read", f"{facts['read']:,} records"
     yield (
         "Kept",
         f"{facts['products']:,} products ({facts['available']:,} available, {facts['aliases']:,} aliases)",
     )
+    yield from attribute_rows(facts)
+
+
+def attribute_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """What shoppers will see, and what they will not."""
+    from facetstream.sources.report import listing, printable
+
     yield "Filters", listing(facts["attributes"], most=100) or "none"
+    for name, texts in facts["examples"].items():
+        yield "Shown", f"{printable(name)}, such as {listing(texts)}"
     for name, edges in facts["ranges"].items():
         yield "Ranges", f"{printable(name)}, cut at {listing(f'{edge:.15g}' for edge in edges)}"
     for name, reason in facts["skipped"].items():
-        yield "Not used", f"{printable(name)}: {reason}"
+        yield "Held back" if name in facts["held_back"] else "Not used", f"{printable(name)}: {reason}"
+    if facts["skipped"]:
+        yield "Note", """To use an attribute anyway: --set 'attributes.include=["NAME"]'"""
 
 
 def _pairs(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:

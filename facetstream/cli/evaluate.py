@@ -31,7 +31,7 @@ def evaluate(
         model, settings_from(config, set), session_ttl=options.milliseconds(session_ttl)
     )
     if catalog:
-        products = inputs.load_catalog(catalog, catalog_format, catalog_map)
+        products = inputs.load_catalog(catalog, catalog_format, catalog_map, recommender.attributes)
         recommender.replace_catalog(products)
     report = evaluate.evaluate(recommender, inputs.load_events(events, format, map).frame)
     if html:

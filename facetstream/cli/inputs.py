@@ -11,6 +11,7 @@ from facetstream.schemas.errors import UserError
 if TYPE_CHECKING:
     import polars as pl
 
+    from facetstream.schemas.settings.attributes import AttributeSettings
     from facetstream.sources.catalog import ProductTable
     from facetstream.sources.events import EventLog
     from facetstream.sources.pairs import PairTable
@@ -77,12 +78,22 @@ def stream_log(
     tell(stream.report, stream.report.kept, "events")
 
 
-def load_catalog(path: Path, format: str = "plain", maps: Sequence[str] | None = None) -> "ProductTable":
+def load_catalog(
+    path: Path, format: str, maps: Sequence[str] | None, attributes: "AttributeSettings"
+) -> "ProductTable":
     from facetstream.sources.catalog import read_catalog
+    from facetstream.sources.report import listing
 
-    products = read_catalog(path, format, mapping_of(maps, "--catalog-map"))
+    products = read_catalog(path, format, mapping_of(maps, "--catalog-map"), attributes)
     tell(products.report, len(products), "products")
+    if products.held_back:
+        print(f"  Held back from shoppers: {listing(products.held_back)}", file=sys.stderr)
     return products
+
+
+def refuse_to_overwrite(out: Path | None, inputs: Sequence[Path | None]) -> None:
+    if out and out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
+        raise UserError(f"--out {out} is one of the input files. Name another.")
 
 
 def load_pairs(path: Path) -> "PairTable":

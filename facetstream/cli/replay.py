@@ -66,16 +66,15 @@ def replay(
         print(f"Published {publish(batches, cluster, speed):,} events to {cluster.events}.", file=sys.stderr)
         return
     assert model
-    if (
-        out
-        and out.exists()
-        and any(path and path.exists() and out.samefile(path) for path in [*events, catalog])
-    ):
-        raise UserError(f"--out {out} is one of the input files. Name another.")
+    inputs.refuse_to_overwrite(out, [*events, catalog])
     from facetstream.serving.service import Service
 
     service = Service(model, settings, device=device, session_ttl=options.milliseconds(session_ttl))
-    products = inputs.load_catalog(catalog, catalog_format, catalog_map) if catalog else None
+    products = (
+        inputs.load_catalog(catalog, catalog_format, catalog_map, service.arms.attributes)
+        if catalog
+        else None
+    )
     _answer(frames, service, model, products, state, out)
 
 

@@ -29,10 +29,9 @@ def retrain(
 
     settings, ttl, progress = settings_from(config, set), options.milliseconds(session_ttl), timed_progress()
     require_torch("Retraining")
-    products, log = (
-        inputs.load_catalog(catalog, catalog_format, catalog_map),
-        inputs.load_events(events, format, map),
-    )
+    settings = retraining.with_exclusions_of(model, settings)
+    products = inputs.load_catalog(catalog, catalog_format, catalog_map, settings.attributes)
+    log = inputs.load_events(events, format, map)
     related = inputs.load_pairs(pairs).frame if pairs else None
     outcome = retraining.retrain(
         model, products, log.frame, related, settings, device=device, session_ttl=ttl, progress=progress

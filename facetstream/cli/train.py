@@ -4,9 +4,10 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from facetstream.cli import inputs, options
+from facetstream.cli.check import attribute_rows
 from facetstream.cli.config import Config, Set, flag, settings_from
 from facetstream.schemas.errors import UserError
 
@@ -14,6 +15,11 @@ from facetstream.schemas.errors import UserError
 def timed_progress() -> Callable[[str], None]:
     started = time.monotonic()
     return lambda line: print(f"[{time.monotonic() - started:4.0f} s] {line}", file=sys.stderr, flush=True)
+
+
+def print_attributes(facts: dict[str, Any]) -> None:
+    for label, text in [*attribute_rows(facts), *(("Warning", warning) for warning in facts["warnings"])]:
+        print(f"  {label:<9} {text}", file=sys.stderr)
 
 
 def train(
@@ -45,7 +51,7 @@ def train(
     require_torch("Training")
     check_target(out)
     report = train_model(
-        inputs.load_catalog(catalog, catalog_format, catalog_map),
+        inputs.load_catalog(catalog, catalog_format, catalog_map, settings.attributes),
         inputs.load_events(events, format, map).frame if events else None,
         inputs.load_pairs(pairs).frame if pairs else None,
         out,
@@ -53,6 +59,7 @@ def train(
         device=device,
         session_ttl=ttl,
         progress=progress,
+        describe=print_attributes,
     )
     print(f"Wrote model {read_manifest(out).version} to {out}.")
     if report and report.verdict == "too little data":

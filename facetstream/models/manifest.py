@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from facetstream.schemas.base import first_problem
 from facetstream.schemas.errors import UserError
+from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.settings.training import TrainingSettings
 
 FORMAT = 1
@@ -45,6 +46,8 @@ class Manifest(BaseModel):
     settings: TrainingSettings
     sizes: Sizes
     learned: Learned
+    attributes: AttributeSettings = AttributeSettings()
+    """What training was told to include, and what it held back."""
     files: dict[str, str] = {}
     """Each file's SHA-256."""
 

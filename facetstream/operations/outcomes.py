@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from facetstream.operations.export import export_events
 from facetstream.schemas.errors import UserError
 from facetstream.sources.events import read_events
+from facetstream.sources.events.identity import identity
 from facetstream.streams.cluster import Cluster
 from facetstream.streams.tailing import recommendations
 
@@ -52,13 +53,14 @@ def session_outcomes(events: pl.DataFrame, shown: pl.DataFrame, since: int | Non
 
     The arm is null where the session was not in one arm throughout. Repeats on either topic count once.
     """
-    identity = pl.coalesce(pl.format("id {}", "event_id"), pl.col("timestamp").cast(pl.String))
-    events = events.filter(
-        pl.struct("session_id", "type", "item_id", identity.alias("same")).is_first_distinct()
-    )
-    bought = pl.col("type") == "purchase"
-    did = events.group_by("session_id").agg(
-        start=pl.col("timestamp").min(), bought=bought.any(), revenue=pl.col("amount").filter(bought).sum()
+    events = events.filter(identity(events).is_first_distinct())
+    paid = _paid(events.filter(type="purchase"), events.filter(type="refund"))
+    did = (
+        events.filter(pl.col("type") != "refund")
+        .group_by("session_id")
+        .agg(start=pl.col("timestamp").min())
+        .join(paid, "session_id", "left")
+        .with_columns(bought=pl.col("revenue").is_not_null(), revenue=pl.col("revenue").fill_null(0))
     )
     clicks = events.select("session_id", id="recommendation_id", clicked=True).drop_nulls().unique()
     saw = (
@@ -71,3 +73,16 @@ def session_outcomes(events: pl.DataFrame, shown: pl.DataFrame, since: int | Non
         )
     )
     return saw.join(did if since is None else did.filter(pl.col("start") >= since), "session_id")
+
+
+def _paid(purchases: pl.DataFrame, refunds: pl.DataFrame) -> pl.DataFrame:
+    """By session that bought, its `revenue` after refunds, whenever and from wherever those came."""
+    order, amount = pl.col("order_id"), pl.col("amount")
+    # A reloaded thank-you page sends the order again, later or in another session.
+    sending = pl.struct("session_id", "timestamp")
+    first = order.is_null() | (sending == sending.first()).over("order_id", "item_id")
+    orders = purchases.filter(first).group_by("session_id", order).agg(revenue=amount.sum())
+    returned = refunds.group_by(order).agg(returned=amount.fill_null(float("inf")).sum())
+    # A refund may include the postage, which the products' amounts do not.
+    left = (pl.col("revenue") - pl.col("returned")).clip(lower_bound=0).fill_null(pl.col("revenue"))
+    return orders.join(returned, order, "left").group_by("session_id").agg(revenue=left.sum())

@@ -1,6 +1,6 @@
 """Train on a newer log, and promote the result only if it is no worse than the serving model."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,8 +15,8 @@ from facetstream.models.replacing import surviving
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.operations.promotion import promote
 from facetstream.recommender import Recommender
-from facetstream.schemas.product import Product
 from facetstream.schemas.settings import Settings
+from facetstream.sources.catalog import ProductTable
 from facetstream.state.session import DEFAULT_TTL
 from facetstream.training import train_model
 
@@ -36,9 +36,18 @@ class Outcome(BaseModel):
     """The new model's scores less the old one's, on the same views."""
 
 
+def with_exclusions_of(served: Path, settings: Settings) -> Settings:
+    """What the serving model keeps from shoppers, its successor keeps from them too."""
+    if not ((found := surviving(served)) / MANIFEST).exists():
+        return settings
+    return settings.model_copy(
+        update={"attributes": settings.attributes.over(read_manifest(found).attributes)}
+    )
+
+
 def retrain(
     served: Path,
-    products: Iterable[Product],
+    products: ProductTable,
     events: pl.DataFrame,
     pairs: pl.DataFrame | None,
     settings: Settings,

@@ -53,6 +53,8 @@ class Recommender:
         self._baseline = baseline
         self.model, self.settings, self.session_ttl = model, settings, session_ttl
         self.version = model.manifest.version
+        self.attributes = settings.attributes.over(model.manifest.attributes)
+        """What a feed for this model is to be read with."""
         self.phrases = Phrases(model.catalog.vocabulary, settings.wording)
         self._stamp = {"schema_version": 1, "model_version": self.version} | ({"arm": arm} if arm else {})
         self._updates = Updates(model)

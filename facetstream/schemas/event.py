@@ -14,12 +14,13 @@ from pydantic import (
 )
 
 from facetstream.schemas.base import Id, OptionalId
-from facetstream.schemas.text import ids, tidy
+from facetstream.schemas.robots import is_crawler
+from facetstream.schemas.text import MAX_ID, MAX_TEXT, ids, tidy
 from facetstream.schemas.times import EARLIEST_IN_MILLISECONDS, iso, milliseconds
 
 __all__ = ["Event", "EventType", "Filter", "Id", "milliseconds"]
 
-EventType = Literal["view", "cart", "purchase", "search"]
+EventType = Literal["view", "cart", "purchase", "search", "refund"]
 MAX_RESULTS = 10_000
 MAX_FILTERS = 100
 
@@ -27,8 +28,8 @@ MAX_FILTERS = 100
 class Filter(BaseModel):
     """A filter that is applied to a search."""
 
-    attribute: str
-    value: str
+    attribute: str = Field(max_length=MAX_ID)
+    value: str = Field(max_length=MAX_TEXT)
 
     @field_validator("attribute", "value", mode="before")
     @classmethod
@@ -63,7 +64,7 @@ Filters = Annotated[list[Filter], Field(max_length=MAX_FILTERS), BeforeValidator
 
 
 class Event(BaseModel):
-    """A view, cart, purchase or search."""
+    """A view, cart, purchase, search or refund."""
 
     model_config = ConfigDict(use_attribute_docstrings=True, hide_input_in_errors=True)
 
@@ -75,6 +76,8 @@ class Event(BaseModel):
     """ISO 8601, or seconds, milliseconds or microseconds since 1970. Held as milliseconds."""
     type: EventType
     item_id: OptionalId = None
+    parent_id: OptionalId = None
+    """The product of which `item_id` is a variant. It counts where that names no product, or several."""
     item_ids: Results | None = None
     """A search's results."""
     filters: Filters | None = None
@@ -82,11 +85,24 @@ class Event(BaseModel):
     recommendation_id: OptionalId = None
     """The `id` of the recommendation that led to this event."""
     amount: FiniteFloat | None = None
-    """What a purchase paid for this product."""
+    """What a purchase paid for this product, or what a refund gave back. Without it, the whole order."""
+    order_id: OptionalId = None
+    """Of a purchase, so that an order counts once, and of a refund."""
+    login: OptionalId = None
+    """A digest of the signed-in user's id, by which a server's order joins that user's browsing in a log."""
+    robot: bool | None = None
+    """It is answered like any other, but teaches nothing and counts in no report."""
+    user_agent: str | None = Field(default=None, exclude=True)
+    """Sets `robot` where it is a known crawler's, and is not kept."""
 
     @model_validator(mode="after")
     def _names_its_products(self) -> Self:
-        if self.type != "search":
+        if self.user_agent:
+            self.robot, self.user_agent = self.robot or is_crawler(self.user_agent) or None, None
+        if self.type == "refund":
+            if self.order_id is None:
+                raise ValueError("a refund needs its order_id")
+        elif self.type != "search":
             if self.item_id is None:
                 raise ValueError("item_id is missing")
         elif self.item_ids is None and self.filters is None:

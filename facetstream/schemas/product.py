@@ -1,16 +1,20 @@
 """What the shop sells."""
 
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, PlainSerializer
 
 from facetstream.schemas.base import Id
-from facetstream.schemas.text import ids, tidy, yes_or_no
+from facetstream.schemas.spelling import without_entities
+from facetstream.schemas.text import MAX_ID, MAX_TEXT, ids, tidy, yes_or_no
+from facetstream.schemas.times import iso, last_moment, milliseconds
 
 Relation = Literal["co_view", "co_purchase", "purchase_after_view"]
 Values = list[str | float]
 LARGEST_NUMBER = 10**100
+MAX_SALES = 100
+_CURRENCY_SIGNS = {"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "ZŁ": "PLN", "KČ": "CZK", "US$": "USD"}
 
 
 def values_of(given: object) -> Values:
@@ -18,7 +22,7 @@ def values_of(given: object) -> Values:
     values: Values = []
     for value in given if isinstance(given, list) else (given,):
         if isinstance(value, str):
-            if text := tidy(value):
+            if text := tidy(without_entities(value[:MAX_TEXT])):
                 values.append(text)
         elif isinstance(value, bool):
             values.append("true" if value else "false")
@@ -28,7 +32,7 @@ def values_of(given: object) -> Values:
 
 
 def attribute_name(name: str) -> str:
-    return tidy(name).lower()
+    return tidy(without_entities(name[:MAX_ID])).lower()
 
 
 def title_of(given: object) -> str | None:
@@ -36,6 +40,12 @@ def title_of(given: object) -> str | None:
     for title in values_of(given):
         return title if isinstance(title, str) else str(title).removesuffix(".0")
     return None
+
+
+def currency_of(given: object) -> str | None:
+    """Its code, where the sign has only one. `$` and `kr` stay as they are."""
+    sign = tidy(given[:8]).upper().rstrip(".") if isinstance(given, str) else ""
+    return _CURRENCY_SIGNS.get(sign, sign) or None
 
 
 def _attributes(given: object) -> object:
@@ -48,6 +58,43 @@ def _attributes(given: object) -> object:
     return {name: list(dict.fromkeys(values)) for name, values in attributes.items()}
 
 
+def _as_list(given: object) -> object:
+    return given if isinstance(given, list) else [] if given is None else [given]
+
+
+def alone_or_all(values: list[Any]) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
+def _is_unset(value: object) -> bool:
+    return value is None or value == []
+
+
+_AS_ISO = PlainSerializer(iso, when_used="json-unless-none")
+
+
+class Sale(BaseModel):
+    """The product's price, or its variants' prices, from one time until another."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True, hide_input_in_errors=True)
+
+    price: Annotated[
+        list[FiniteFloat], Field(min_length=1), BeforeValidator(_as_list), PlainSerializer(alone_or_all)
+    ]
+    start: Annotated[int | None, BeforeValidator(lambda time: time and milliseconds(time)), _AS_ISO] = Field(
+        default=None, alias="from", exclude_if=_is_unset
+    )
+    until: Annotated[int | None, BeforeValidator(lambda time: time and last_moment(time)), _AS_ISO] = Field(
+        default=None, exclude_if=_is_unset
+    )
+    """The first moment after it. A date without a time means the end of that day."""
+
+
+Sales = Annotated[
+    list[Sale], Field(max_length=MAX_SALES), BeforeValidator(_as_list), PlainSerializer(alone_or_all)
+]
+
+
 class Product(BaseModel):
     """A product and its attributes. A number is offered as a range; text stays one value."""
 
@@ -57,7 +104,10 @@ class Product(BaseModel):
     title: Annotated[str | None, BeforeValidator(title_of)] = None
     available: Annotated[bool, BeforeValidator(lambda given: yes_or_no(given) is not False)] = True
     aliases: Annotated[list[str], BeforeValidator(ids)] = []
+    currency: Annotated[str | None, BeforeValidator(currency_of)] = Field(default=None, exclude_if=_is_unset)
     attributes: Annotated[dict[str, Values], BeforeValidator(_attributes)] = {}
+    sale: Sales = Field(default=[], exclude_if=_is_unset)
+    """While one runs it replaces the attribute `price`. Where several do, the first counts."""
 
 
 class Facet(BaseModel):
@@ -66,3 +116,7 @@ class Facet(BaseModel):
     name: str
     edges: list[float] = []
     """For numbers, the rising cuts between ranges: n edges make n + 1 ranges, each [min, max)."""
+    currency: str | None = None
+    """Each currency of an amount is a facet of its own, so that no two are ever compared."""
+    accents_matter: list[str] = []
+    """Words, without their accents, whose accented spellings are different values here."""

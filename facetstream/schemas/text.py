@@ -5,6 +5,8 @@ import unicodedata
 from decimal import Decimal
 
 MAX_ID = 256
+MAX_TEXT = 2000
+"""Of a title or a value. Longer text is prose, of which the start is enough."""
 EXACT_FLOATS = 2**53
 """A larger float has lost digits, and would name another product."""
 _WHOLE = re.compile(r"([0-9]+)\.0+")

@@ -18,6 +18,7 @@ PLAUSIBLE = range(631_152_000_000, 4_102_444_800_000)
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
+_DAY = 86_400_000
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _NUMBER = re.compile(r"[0-9]+([.,][0-9]*)?([eE]\+?[0-9]{1,2})?")
 _SPELLED = re.compile(
@@ -44,6 +45,13 @@ def milliseconds(time: object, day_first: bool | None = None) -> int:
     if not 0 <= instant < END:
         raise ValueError("is before 1970 or far in the future")
     return instant
+
+
+def last_moment(time: object, day_first: bool | None = None) -> int:
+    """When something that lasts until then is over: a date without a time includes its day."""
+    instant = milliseconds(time, day_first)
+    whole_day = isinstance(time, str) and ":" not in time and unit_of(time) == "dates"
+    return min(instant + _DAY * whole_day, END - 1)
 
 
 def iso(instant: int) -> str:

@@ -6,6 +6,7 @@ from hashlib import blake2b
 from facetstream.recommender import Recommender
 from facetstream.schemas.event import Event
 from facetstream.schemas.product import Product
+from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.settings.web import HoldoutSettings
 from facetstream.state.session import Session
 
@@ -20,6 +21,15 @@ class Arms:
     def __init__(self, model: Recommender, holdout: Recommender | None = None) -> None:
         self.model, self.holdout = model, holdout
         self.all = [model, holdout] if holdout else [model]
+
+    @property
+    def attributes(self) -> AttributeSettings:
+        """For reading a feed that serves every arm. Each still hides what it excludes."""
+        lists = [arm.attributes for arm in self.all]
+        return AttributeSettings(
+            include=[name for one in lists for name in one.include],
+            exclude=[name for name in lists[0].exclude if lists[-1].excludes(name)],
+        )
 
     def of(self, session_id: str) -> Recommender:
         if self.holdout and is_held_out(session_id, self.model.settings.holdout):

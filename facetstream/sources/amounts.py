@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
-from facetstream.schemas.product import LARGEST_NUMBER
+from facetstream.schemas.product import LARGEST_NUMBER, currency_of
 
 _UNIT = r"[^\d\s.,+-]{1,6}\.?"
 _AMOUNT = re.compile(
@@ -12,6 +13,7 @@ _AMOUNT = re.compile(
     rf" ?(?P<after>{_UNIT})?"
 )
 _WITH_POINT = re.compile(r"[-+]?(?:(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[,' ]\d{2,3})*[,' ]\d{3})(?:\.\d+)?|\.\d+)")
+_LOCAL_SIGNS = {"kr", "zł", "kč", "lei", "eur", "euro", "usd", "gbp", "sek", "chf", "руб", "円", "元", "원"}
 _SWAP = str.maketrans(".,", ",.")
 _GROUPING = str.maketrans("", "", ",' ")
 
@@ -29,25 +31,18 @@ class Amount(NamedTuple):
         return (second or 0.0) if first is None else first
 
     def is_money(self) -> bool:
-        return any(unicodedata.category(sign) == "Sc" for sign in self.unit) or self.unit in _CURRENCIES
+        return _is_currency(self.unit)
 
 
-_CURRENCIES = {
-    "USD",
-    "EUR",
-    "GBP",
-    "CHF",
-    "CAD",
-    "AUD",
-    "JPY",
-    "CNY",
-    "INR",
-    "SEK",
-    "NOK",
-    "DKK",
-    "PLN",
-    "BRL",
-}
+@lru_cache(1024)
+def _is_currency(unit: str) -> bool:
+    if len(unit) == 3 and unit.isupper():
+        from babel.numbers import is_currency
+
+        return is_currency(unit)
+    return (
+        any(unicodedata.category(sign) == "Sc" for sign in unit) or unit.lower().rstrip(".") in _LOCAL_SIGNS
+    )
 
 
 def amount_in(text: str) -> Amount | None:
@@ -72,8 +67,15 @@ def _value(digits: str) -> float | None:
 
 def number(given: object) -> float | None:
     """One number by itself. Where it has two readings, the point is the decimal mark."""
-    if type(given) in (int, float):
-        given = repr(given)
+    if isinstance(given, int | float) and not isinstance(given, bool):
+        return float(given) if abs(given) < LARGEST_NUMBER else None
     if given is None or isinstance(given, list | dict) or not (amount := amount_in(str(given))):
         return None
     return amount.value(decimal_comma=False)
+
+
+def money_in(text: str) -> tuple[float, str | None] | None:
+    """An amount that JSON gives as text, such as "24.00" or "24.00 EUR", and its currency."""
+    if (amount := amount_in(text)) and (not amount.unit or amount.is_money()):
+        return amount.value(decimal_comma=False), currency_of(amount.unit)
+    return None

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from facetstream.schemas.product import Facet, Product, attribute_name
+from facetstream.schemas.product import Facet, Product, Values
 from facetstream.schemas.settings.attributes import AttributeSettings
-from facetstream.sources.names import names_id, names_money, names_prose
-from facetstream.sources.ranges import round_edges
+from facetstream.schemas.spelling import folded, unaccented
+from facetstream.sources.amounts import money_in
+from facetstream.sources.names import names_id, names_money, names_prose, names_size
+from facetstream.sources.ranges import are_sizes, round_edges
 
 _ENOUGH = 30
 """Among fewer products, even brands may all differ."""
@@ -23,47 +25,84 @@ class FacetChoice:
     used: list[Facet] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     """Each other attribute, and why."""
-    unknown: list[str] = field(default_factory=list)
-    """Names in the settings that no product has."""
+    examples: dict[str, list[str]] = field(default_factory=dict)
+    """The commonest texts of each that is used."""
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(facet.name for facet in self.used))
 
 
 @dataclass
 class _Column:
+    is_money: bool
     products: int = 0
     text_count: int = 0
     texts: Counter[str] = field(default_factory=Counter)
     """No more are counted after `_SAMPLE` distinct ones."""
-    numbers: Counter[float] = field(default_factory=Counter)
+    numbers: defaultdict[str | None, Counter[float]] = field(default_factory=lambda: defaultdict(Counter))
+    """By currency."""
+    told_apart: set[str] = field(default_factory=set)
+    """Words that one product has both with and without an accent."""
+
+    def add(self, values: Values, currency: str | None) -> None:
+        for value in values:
+            if not isinstance(value, str):
+                self.numbers[currency if self.is_money else None][value] += 1
+            elif self.is_money and (money := money_in(value)):
+                self.numbers[money[1] or currency][money[0]] += 1
+            else:
+                self.text_count += 1
+                if value in self.texts or len(self.texts) < _SAMPLE:
+                    self.texts[value] += 1
+        if len(values) > 1 and not all(str(value).isascii() for value in values):
+            self.told_apart.update(_alike_but_for_accents(map(str, values)))
 
 
 def choose_facets(products: Iterable[Product], settings: AttributeSettings) -> FacetChoice:
-    """Attributes by name. One that has numbers gets edges, unless they are all equal."""
-    columns: defaultdict[str, _Column] = defaultdict(_Column)
+    """Attributes by name. One that has numbers gets edges, unless they are all equal or are sizes."""
+    columns: dict[str, _Column] = {}
     for product in products:
         for name, values in product.attributes.items():
-            column = columns[name]
+            column = columns.get(name) or columns.setdefault(name, _Column(names_money(name)))
             column.products += 1
-            for value in values:
-                if not isinstance(value, str):
-                    column.numbers[value] += 1
-                else:
-                    column.text_count += 1
-                    if value in column.texts or len(column.texts) < _SAMPLE:
-                        column.texts[value] += 1
-    include, exclude = (set(map(attribute_name, names)) for names in (settings.include, settings.exclude))
-    choice = FacetChoice(unknown=sorted((include | exclude) - columns.keys()))
+            column.add(values, product.currency)
+        for sale in product.sale if "price" in product.attributes else ():
+            columns["price"].add(list(sale.price), product.currency)
+    choice = FacetChoice()
     for name, column in sorted(columns.items()):
-        if name in exclude:
+        if settings.excludes(name):
             choice.skipped[name] = "excluded by the settings"
-        elif name not in include and (reason := _fault(name, column)):
+        elif not settings.includes(name) and (reason := _fault(name, column)):
             choice.skipped[name] = reason
         else:
-            choice.used.append(Facet(name=name, edges=round_edges(column.numbers) if column.numbers else []))
+            choice.used += _facets(name, column)
+            choice.examples[name] = [text for text, _ in column.texts.most_common(20)]
     return choice
 
 
+def _facets(name: str, column: _Column) -> Iterator[Facet]:
+    """One for each currency, the commonest first. Amounts that name none are taken to be in that."""
+    # Two accented spellings, such as pâte and pâté, are no one's slip of leaving the accents out.
+    accented = (text for text in column.texts if unaccented(word := folded(text)) != word)
+    apart = sorted(column.told_apart.union(_alike_but_for_accents(accented)))
+    currencies = sorted(filter(None, column.numbers), key=lambda code: (-column.numbers[code].total(), code))
+    for position, currency in enumerate(currencies or [None]):
+        numbers = column.numbers[currency] + (
+            column.numbers[None] if currency and not position else Counter()
+        )
+        single = not column.is_money and (names_size(name) or numbers.keys() <= {0, 1} or are_sizes(numbers))
+        edges = round_edges(numbers) if numbers and not single else []
+        yield Facet(name=name, edges=edges, currency=currency, accents_matter=apart)
+
+
+def _alike_but_for_accents(texts: Iterable[str]) -> list[str]:
+    words = Counter(map(unaccented, set(map(folded, texts))))
+    return [word for word, spellings in words.items() if spellings > 1]
+
+
 def _fault(name: str, column: _Column) -> str | None:
-    if column.numbers.total() >= column.text_count:
+    if sum(numbers.total() for numbers in column.numbers.values()) >= column.text_count:
         return "ids" if names_id(name) and not names_money(name) else None
     texts, total = column.texts, column.texts.total()
     if sum(count for text, count in texts.items() if _ADDRESS.match(text)) * 2 > total:
@@ -73,10 +112,10 @@ def _fault(name: str, column: _Column) -> str | None:
     if sum(count for text, count in texts.items() if _MOMENT.match(text)) * 2 > total:
         return "times"
     # A filter is of use where several products share its value.
-    folded: Counter[str] = Counter()
+    words: Counter[str] = Counter()
     for text, count in texts.items():
-        folded[text.casefold()] += count
-    alone = sum(count == 1 for count in folded.values()) / total
+        words[folded(text)] += count
+    alone = sum(count == 1 for count in words.values()) / total
     if names_id(name) and alone > 0.5:
         return "ids"
     if column.products >= _ENOUGH and alone > 0.8:

@@ -1,6 +1,6 @@
 """Whether a log belongs to a catalogue, and whether there is enough of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -52,6 +52,28 @@ def counts(column: pl.Series) -> dict[str, int]:
     return dict(counted.sort("count", "value", descending=[True, False]).iter_rows())
 
 
+def resolved(events: pl.DataFrame, owners: Mapping[str, str]) -> pl.Series:
+    """Each event's product by its own id, where `owners` knows its `item_id` or else its `parent_id`."""
+
+    def owner(name: str) -> pl.Expr:
+        names = events[name].unique().drop_nulls().to_list()
+        return pl.col(name).replace_strict(
+            names, list(map(owners.get, names)), default=None, return_dtype=pl.String
+        )
+
+    return events.select(pl.coalesce(owner("item_id"), owner("parent_id"), "item_id")).to_series()
+
+
+def owners_in(products: Iterable[Product]) -> dict[str, str]:
+    """Each product's id, by that id and by its aliases."""
+    return {name: product.item_id for product in products for name in (product.item_id, *product.aliases)}
+
+
+def match_events(events: pl.DataFrame, products: Iterable[Product]) -> Match:
+    has_parents = events["parent_id"].is_not_null().any()
+    return match(resolved(events, owners_in(products)) if has_parents else events["item_id"], products)
+
+
 def match(item_ids: pl.Series, products: Iterable[Product]) -> Match:
     """`item_ids` is a column of a log or of pairs. A search's null does not count."""
     unknown = counts(item_ids)
@@ -91,7 +113,7 @@ def sufficiency(events: pl.DataFrame) -> Sufficiency:
     item = pl.col("item_id").hash()
     varied = (
         events.lazy()
-        .filter(pl.col("type") != "search")
+        .filter(pl.col("type").is_in(["view", "cart", "purchase"]))
         .group_by("session_id")
         .agg(varied=item.min() != item.max())
         .collect()["varied"]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from facetstream.schemas.event import Event
 from facetstream.schemas.times import milliseconds
+from facetstream.sources.containers.batch import Record
 from facetstream.sources.containers.json_lines import json_record
 from facetstream.sources.containers.streams import MAX_RECORD, TOO_LONG
 from facetstream.sources.events.log import COLUMNS, event_of
@@ -30,7 +31,7 @@ class MessageReader:
         if len(payload) > MAX_RECORD:
             raise BadRecord(TOO_LONG)
         try:
-            rows = self._mapping.rows(json_record(payload))
+            rows = self._mapping.rows(self._mapping.keyed(self._record(payload)))
         except NoInteraction:
             if self._all_interactions:
                 raise
@@ -44,3 +45,8 @@ class MessageReader:
             session = session_of(first.visitor_id, time, visits)
         timed = (row._asdict() | {"session_id": session, "timestamp": time} for row in rows)
         return [event_of({name: row[name] for name in COLUMNS}) for row in timed]
+
+    def _record(self, payload: bytes) -> Record:
+        if (layout := self._mapping.vendor.headerless) and not payload.startswith(b"{"):
+            return layout.record(payload.decode(errors="replace"))
+        return json_record(payload)

@@ -13,6 +13,8 @@ _SCHEMA_VERSION = re.compile(r"([_ ]\d{1,3}){1,3}$")
 # What BigQuery's export of GA4 and warehouses' JSON cells hold in place of nothing.
 BLANKS = ("", "(not set)", "[]")
 
+_NOTHING_YET: tuple[Any, ...] = (None, [], {}, [None], [{}])
+
 keyword = remembered(squash)
 
 
@@ -25,12 +27,12 @@ def key_of(column: str) -> str:
 
 
 def keyed(record: dict[str, Any]) -> dict[str, Any]:
-    """The filled fields by key. Of two with one key, the first counts."""
-    return {
-        key_of(name): value
-        for name, value in reversed(record.items())
-        if value is not None and value not in BLANKS
-    }
+    """The filled fields by key. Of two with one key, the first counts, unless it is an empty list."""
+    fields: dict[str, Any] = {}
+    for name, value in record.items():
+        if value is not None and value not in BLANKS and fields.get(key := key_of(name)) in _NOTHING_YET:
+            fields[key] = value
+    return fields
 
 
 def decoded(value: Any) -> Any:
@@ -46,8 +48,8 @@ def decoded(value: Any) -> Any:
 class Paths:
     """Where a field may be. The first path that is filled gives its value."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
-        self.written = tuple(paths)
+    def __init__(self, paths: Iterable[str], blanks: tuple[Any, ...] = BLANKS) -> None:
+        self.written, self._blanks = tuple(paths), blanks
         split = [path.split(".") for path in self.written]
         # A flattened export has the whole path as a column: `context.sessionId` as `context_session_id`.
         self._routes = [(key_of(".".join(steps)), key_of(steps[0]), steps[1:]) for steps in split]
@@ -63,7 +65,7 @@ class Paths:
                     if value is None:
                         break
                     value = _step(value, step)
-            if value is not None and value not in BLANKS:
+            if value is not None and value not in self._blanks:
                 return value
         return None
 

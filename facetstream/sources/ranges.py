@@ -3,10 +3,21 @@
 import math
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Collection
 from itertools import accumulate
 
 MOST_RANGES = 8
+_FEWEST_SIZES = 4
 _STEPS = [10, 5, 2.5, 1]
+
+
+def are_sizes(numbers: Collection[float]) -> bool:
+    """Whether they run in whole and half steps as the sizes of shoes and clothes do, whatever their name."""
+    if len(numbers) < _FEWEST_SIZES or any(number % 0.5 for number in numbers):
+        return False
+    least, most = min(numbers), max(numbers)
+    halves = any(number % 1 for number in numbers)
+    return least >= (2 if halves else 16) and most <= 60 and most - least <= min(30, 2 * len(numbers))
 
 
 def round_edges(counts: Counter[float]) -> list[float]:

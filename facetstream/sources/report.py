@@ -56,6 +56,10 @@ class Report:
     notes: dict[str, Place | None] = field(default_factory=dict)
     """What cost no record but is worth knowing, with its first place."""
     files: list[str] = field(default_factory=list)
+    cut_short: bool = False
+    """A file's end is plainly missing."""
+    ends_mid_line: bool = False
+    """The last file has no line break at its end, so its last cell may be cut."""
     columns: list[str] = field(default_factory=list)
     """The first record's fields, to say which format they look like."""
 
@@ -86,9 +90,11 @@ class Report:
         """One line for each reason, the commonest first."""
         lines = []
         for reason, count in self.dropped.most_common():
-            first, *others = self.places[reason]
-            more = "".join(f", {place.line}" for place in others if place.file == first.file)
-            lines.append(f"{count:,} dropped: {reason} ({first}{more}{', ...' * (count > EXAMPLES)})")
+            lines.append(f"{count:,} dropped: {reason}")
+            if self.places[reason]:
+                first, *others = self.places[reason]
+                more = "".join(f", {place.line}" for place in others if place.file == first.file)
+                lines[-1] += f" ({first}{more}{', ...' * (count > EXAMPLES)})"
         return lines
 
     def remarks(self) -> list[str]:

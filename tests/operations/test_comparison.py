@@ -72,6 +72,26 @@ def test_repeats_count_once_and_mixed_sessions_have_no_arm():
     assert session_outcomes(events, shown, START + 2000).is_empty()
 
 
+def test_an_order_counts_once_and_refunds_are_taken_off():
+    def order(session, number, order_id, item="p1", amount=100.0):
+        return event(session, number, type="purchase", order_id=order_id, item_id=item, amount=amount)
+
+    def refund(number, order_id, amount):
+        return event("back office", number, type="refund", order_id=order_id, amount=amount)
+
+    log = [
+        *(order("a", 1, "reloaded"), order("a", 2, "reloaded", "p2", 20.0), order("a", 3, "reloaded")),
+        order("b", 4, "reloaded"),
+        *(order("c", 1, "partly"), refund(5, "partly", 30.0), refund(5, "partly", 30.0)),
+        *(order("d", 1, "wholly"), refund(6, "wholly", None), order("d", 7, "kept")),
+        *(order("e", 1, "with postage"), refund(8, "with postage", 105.0)),
+    ]
+    shown = shown_in(json.dumps({"session_id": name, "id": name}).encode() for name in "abcde")
+    outcomes = session_outcomes(read_events(pl.DataFrame(log)).frame, shown).sort("session_id")
+    assert outcomes["revenue"].to_list() == [120, 0, 70, 100, 0]
+    assert outcomes["bought"].to_list() == [True, False, True, True, True]
+
+
 def test_the_command_compares_the_arms_from_the_topics_and_from_files(cluster, tmp_path):
     events, answers = [], []
     for number in range(400):

@@ -46,12 +46,13 @@ jug,aliases,JUG-1
 MERCHANT_XML = """<feed xmlns:g="http://base.google.com/ns/1.0"><title>Shop</title>
 <entry><g:id>004217</g:id><g:item_group_id>mug</g:item_group_id><title><![CDATA[Mug, tall]]></title>
 <g:color>Blue</g:color><g:price>9.50 EUR</g:price><g:shipping><g:price>3 EUR</g:price></g:shipping>
-<g:availability>out of stock</g:availability><g:brand>Größe</g:brand><g:condition>new</g:condition></entry>
+<g:availability>in stock</g:availability><g:brand>Größe</g:brand><g:condition>new</g:condition></entry>
 <entry><g:id>JUG-1</g:id><g:item_group_id>jug</g:item_group_id><g:title>Jug</g:title><g:brand>None</g:brand>
 <g:price>1300 EUR</g:price><g:sale_price>1200 EUR</g:sale_price>
 <g:availability>out_of_stock</g:availability></entry>
 <entry><g:id>MUG-R</g:id><g:item_group_id>mug</g:item_group_id><g:color>Red</g:color>
-<g:availability>preorder</g:availability><g:product_detail><g:attribute_name>Size</g:attribute_name>
+<g:availability>preorder</g:availability><g:price>9.50 EUR</g:price>
+<g:product_detail><g:attribute_name>Size</g:attribute_name>
 <g:attribute_value>W:32/L:34</g:attribute_value></g:product_detail></entry></feed>"""
 MERCHANT_TSV = """id;item group id;title;availability;price;color;brand;product_detail;link
 004217;mug;Mug, tall;in_stock;9,50 EUR;Blue/Red;Größe;Fit:size:W:32/L:34;https://example.com/mug
@@ -60,7 +61,7 @@ JUG-1;jug;Jug;out_of_stock;1.200 EUR;;None;;
 """.replace(";", "\t")
 SHOPIFY = """Handle,Title,Vendor,Option1 Name,Option1 Value,Variant SKU,Variant Inventory Tracker,\
 Variant Inventory Qty,Variant Inventory Policy,Variant Price,Size (product.metafields.custom.size),Status
-mug,"Mug, tall",Größe,COLOR,Blue,'004217,shopify,0,deny,9.50,W:32/L:34,active
+mug,"Mug, tall",Größe,COLOR,Blue,'004217,shopify,2,deny,9.50,W:32/L:34,active
 mug,,,,Red,MUG-R,shopify,0,continue,9.50,,
 jug,Jug,None,Title,Default Title,JUG-1,shopify,0,deny,1200.00,,active
 jug,,,,,,,,,,,
@@ -73,14 +74,14 @@ NEW_SHOPIFY = (
 WOOCOMMERCE = """ID,Type,SKU,Name,Published,Visibility in catalog,In stock?,Regular price,Brands,Parent,\
 Attribute 1 name,Attribute 1 value(s),Attribute 2 name,Attribute 2 value(s)
 ,variable,mug,"Mug, tall",1,visible,1,,Größe,,Color,"Blue, Red",Size,W:32/L:34
-,"variation, virtual",004217,Mug - Blue,1,visible,0,9.5,,mug,Color,Blue,,
+,"variation, virtual",004217,Mug - Blue,1,visible,1,9.5,,mug,Color,Blue,,
 ,variation,MUG-R,Mug - Red,1,visible,backorder,9.5,,mug,Color,Red,,
 ,variation,JUG-1,Jug - 1,1,visible,0,1200,,jug,,,,
 ,variable,jug,Jug,1,visible,1,,None,,,,,
 """
 MAGENTO = """sku,store_view_code,attribute_set_code,name,product_online,visibility,price,is_in_stock,\
 additional_attributes,configurable_variations
-004217,,a,Mug-Blue,1,Not Visible Individually,9.5,0,"has_options=0,color=Blue",
+004217,,a,Mug-Blue,1,Not Visible Individually,9.5,1,"has_options=0,color=Blue",
 mug,,a,"Mug, tall",1,Catalog,,1,"size=""W:32/L:34"",brand=Gr&ouml;ße","sku=004217,color=Blue|\
 sku=MUG-R,color=Red"
 mug,de,a,Becher,,,,,,
@@ -106,7 +107,8 @@ def test_every_format_gives_the_same_shop_however_often_it_is_listed(write, form
     path = write(name, content)
     for source in [path, [path, path]]:
         table = read_catalog(source, format)
-        assert (len(table), list(table), list(table)) == (2, [MUG, JUG], [MUG, JUG])
+        products = [product.model_copy(update={"currency": None}) for product in (*table, *table)]
+        assert (len(table), products) == (2, [MUG, JUG, MUG, JUG])
 
 
 @pytest.mark.parametrize(("format", "name", "content"), FILES[3:], ids=range(3, len(FILES)))
@@ -184,7 +186,7 @@ def test_json_is_read_as_the_catalogue_topic_is(write):
     products = [
         {
             "item_id": 1,
-            "attributes": {"Price": "24.50", "tags": "a|b", "new": False, "stock": 0, "weight": float("nan")},
+            "attributes": {"Price": "24.50", "tags": "a|b", "new": False, "doors": 0, "weight": float("nan")},
         },
         {"item_id": "bare"},
         {"item_id": "rich", "title": 1984, "attributes": {f"a{n}": [n, "x"] for n in range(500)}},
@@ -195,7 +197,7 @@ def test_json_is_read_as_the_catalogue_topic_is(write):
         "price": ["24.50"],
         "tags": ["a|b"],
         "new": ["false"],
-        "stock": [0],
+        "doors": [0],
     }
     assert table.report.dropped == {"item_id is missing": 1, "available should be true or false": 1}
 

@@ -48,7 +48,6 @@ def test_a_small_shop_keeps_attributes_whose_values_all_differ():
 def test_settings_override_the_choice():
     choice = choose_facets(PRODUCTS, AttributeSettings(include=["Serial"], exclude=["color", "colour"]))
     assert [facet.name for facet in choice.used] == ["brand_id", "category", "price", "serial"]
-    assert choice.unknown == ["colour"]
 
 
 @settings(derandomize=True, deadline=None)

@@ -43,7 +43,10 @@ def answers():
 def test_catalogue_counts(answers, name, format):
     answer, table = answers["files"][name], read_catalog(SAMPLES / name, format)
     assert (table.report.read, len(table)) == (answer["records"], answer["products"])
-    assert [product.item_id for product in table if not product.available] == answer["unavailable"]
+    assert [product.item_id for product in table if not product.available] == [
+        *answer["unavailable"],
+        *answer.get("hidden", []),
+    ]
     for attribute, distinct in answer["distinct_values"].items():
         values = [product.attributes[attribute] for product in table if attribute in product.attributes]
         assert (len(values), len(set().union(*values))) == (answer["products_with"][attribute], distinct)

@@ -39,6 +39,7 @@ from facetstream.models.training.expect import fit_adn
 from facetstream.models.training.extract import ExtractTrainer
 from facetstream.models.training.fitting import Bench, batches
 from facetstream.schemas.product import Facet, Product
+from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.settings.serving import Rules
 from facetstream.schemas.settings.training import TrainingSettings
 from facetstream.state.session import DEFAULT_TTL
@@ -168,7 +169,8 @@ class Trainer:
                 list(pool.map(partial(link, model), batches(rows, 2000)))
                 self.bench.report(f"Found and weighed the candidates of {rows[-1]:,} products.")
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, attributes: AttributeSettings) -> None:
+        self.model.manifest.attributes = attributes
         bundle.save(self.model, self._products, self.networks.save, folder)
 
     def related(self, log: Log) -> sparse.csr_array:

@@ -1,9 +1,12 @@
 """Which columns of text hold amounts, and how they write them."""
 
+from collections.abc import Mapping
+
 from facetstream.schemas.errors import UserError
+from facetstream.schemas.product import Values, currency_of
 from facetstream.sources.amounts import Amount, amount_in
-from facetstream.sources.catalog.part import Part
 from facetstream.sources.names import names_code, names_money
+from facetstream.sources.ranges import are_sizes
 from facetstream.sources.report import Place, Report, listing, printable
 
 FEW = 12
@@ -19,8 +22,8 @@ class NumberColumns:
         self._texts: dict[str, dict[str, Place]] = {}
         self._words: set[str] = set()
 
-    def see(self, part: Part, line: int) -> None:
-        for name, values in part.attributes.items():
+    def see(self, attributes: Mapping[str, Values], line: int) -> None:
+        for name, values in attributes.items():
             if name not in self._words:
                 texts = self._texts.setdefault(name, {})
                 for value in values:
@@ -29,14 +32,20 @@ class NumberColumns:
                         if len(texts) == _TRIAL and not _mostly(name, len(_amounts(texts)), len(texts)):
                             self._words.add(name)
 
-    def tables(self) -> dict[str, dict[str, float | None]]:
-        """For each attribute of amounts, each text's number. None where a cell holds something else."""
-        tables = {}
+    def tables(self) -> tuple[dict[str, dict[str, float | None]], dict[str, str]]:
+        """For each attribute of amounts, each text's number, or None where a cell holds something else.
+
+        And the currency of each text that names one.
+        """
+        tables, currencies = {}, {}
         for name, texts in self._texts.items():
             amounts = {} if name in self._words else _amounts(texts)
             if _mostly(name, len(amounts), len(texts)) and _are_amounts(name, list(amounts.values())):
                 tables[name] = self._table(name, texts, amounts)
-        return tables
+                for text, amount in amounts.items():
+                    if amount.is_money() and (currency := currency_of(amount.unit)):
+                        currencies[text] = currency
+        return tables, currencies
 
     def _table(
         self, name: str, texts: dict[str, Place], amounts: dict[str, Amount]
@@ -46,7 +55,10 @@ class NumberColumns:
         if others := [text for text in texts if text not in amounts]:
             note = f"{printable(name)} is left out where it is no number: {listing(others, 3)}"
             self._report.notes[note] = texts[others[0]]
-        if len(units := sorted({amount.unit for amount in amounts.values()} - {""})) > 1:
+        if (
+            len(units := sorted({amount.unit for amount in amounts.values() if not amount.is_money()} - {""}))
+            > 1
+        ):
             self._report.note(f"{printable(name)} mixes {listing(units)}, which are not converted")
         return table
 
@@ -79,6 +91,8 @@ def _are_amounts(name: str, amounts: list[Amount]) -> bool:
     if names_money(name) or all(amount.is_money() for amount in amounts):
         return True
     units = {amount.unit for amount in amounts}
+    if units == {""} and are_sizes({amount.value(False) for amount in amounts}):
+        return False
     if units == {""} and any(amount.value(False) % 1 for amount in amounts):
         return True
     return len(units) == 1 and len(amounts) > FEW

@@ -2,24 +2,40 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from facetstream.schemas.product import Values
+
+INTERNAL = "\0"
+"""Starts the name of an attribute that the file marks as not for shoppers. No real name holds it."""
+
+
+class WrittenSale(NamedTuple):
+    """A sale as the file has it. Only the whole file shows how its amounts and dates are to be read."""
+
+    prices: Values
+    start: str | None = None
+    end: str | None = None
+    is_percentage: bool = False
 
 
 @dataclass(slots=True)
 class Part:
-    """A product is the sum of its parts: its variants, or its rows in a long table."""
+    """A product is the sum of its parts: its own row, its variants, or its rows in a long table."""
 
     item_id: str
     title: str | None = None
     in_stock: bool | None = None
-    """A product is in stock if any part is, or if none says."""
     withdrawn: bool = False
-    """One withdrawn part, such as a draft's own row, makes the product unavailable."""
+    """A draft, or hidden. Of the product's own row, this makes the whole product unavailable."""
     aliases: list[str] = field(default_factory=list)
     attributes: dict[str, Values] = field(default_factory=dict)
-    children: list[str] = field(default_factory=list)
-    """Ids whose parts belong to this product, wherever they stand in the file."""
+    is_variant: bool = False
+    """Its values count only while it can be bought."""
+    needs_price: bool = False
+    """The platform does not sell it without one."""
+    currency: str | None = None
+    sales: list[WrittenSale] = field(default_factory=list)
 
     def add(self, name: str, values: Iterable[str | float]) -> None:
         if values and name:
@@ -27,11 +43,19 @@ class Part:
 
     def absorb(self, other: "Part") -> None:
         """Repeated values stay until the product is built, so that many parts take linear time."""
-        self.title = self.title or other.title
+        self.title, self.currency = self.title or other.title, self.currency or other.currency
         if other.in_stock is not None:
             self.in_stock = self.in_stock or other.in_stock
         self.withdrawn |= other.withdrawn
+        self.needs_price |= other.needs_price
         self.aliases += other.aliases
-        self.children += other.children
+        self.sales += other.sales
         for name, values in other.attributes.items():
             self.add(name, values)
+
+    def fields(self) -> tuple[Any, ...]:
+        """All but the id, for JSON."""
+        return (
+            *(self.title, self.in_stock, self.withdrawn, self.aliases, self.attributes),
+            *(self.is_variant, self.needs_price, self.currency, list(map(tuple, self.sales))),
+        )

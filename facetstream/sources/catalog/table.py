@@ -1,29 +1,49 @@
 """A catalogue in memory, compactly."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 import orjson
 
 from facetstream.schemas.product import Product
-from facetstream.sources.catalog.part import Part
-from facetstream.sources.report import Report
-from facetstream.sources.unchecked import unchecked
+from facetstream.schemas.settings.attributes import AttributeSettings
+from facetstream.sources import privacy
+from facetstream.sources.catalog.part import INTERNAL, Part
+from facetstream.sources.catalog.prices import Prices
+from facetstream.sources.catalog.variants import product_of
+from facetstream.sources.report import Report, listing
+
+BY_NUMBER = "id:"
+"""Starts the key of a product that has only the platform's number, which may be another's SKU."""
 
 
 class ProductTable:
-    """Products in the file's order. Each is held as its parts' JSON, and built when it is iterated."""
+    """Products in the file's order, without what is held back. Each is built when it is iterated."""
 
-    def __init__(self, report: Report) -> None:
-        self.report = report
-        self.numbers: dict[str, dict[str, float | None]] = {}
-        """The attributes whose texts are amounts, and those amounts."""
+    def __init__(self, report: Report, prices: Prices) -> None:
+        self.report, self.prices = report, prices
+        self.held_back: dict[str, str] = {}
+        """The attributes that are left out as the shop's own business, each with its reason."""
+        self.marked: dict[str, str] = {}
+        """Those that the format marks as internal, each with how."""
+        self.states_stock = False
+        self.last_id = ""
+        """The product of the file's last record."""
         self._parts: dict[str, bytes | bytearray] = {}
-        self._children: dict[str, list[str]] = {}
+        self._variants: dict[str, dict[str, None]] = {}
         self._adopted: set[str] = set()
+        self._own_parents: set[str] = set()
+        self._numbered: set[str] = set()
+        self._names: set[str] = set()
+        self._has_aliases = False
+        self._shared: set[str] = set()
+        self._dropped: set[str] = set()
+        self._shown_internal: set[str] = set()
 
     def add(self, part: Part) -> None:
-        fields = part.title, part.in_stock, part.withdrawn, part.aliases, part.attributes
-        packed = orjson.dumps(fields)
+        packed = orjson.dumps(part.fields())
         if (earlier := self._parts.get(part.item_id)) is None:
             # orjson's own bytes keep their spare room, a kilobyte or more each.
             self._parts[part.item_id] = bytes(memoryview(packed))
@@ -32,62 +52,113 @@ class ProductTable:
                 earlier if isinstance(earlier, bytearray) else bytearray(earlier)
             )
             parts += b"," + packed
-        if part.children:
-            self._children.setdefault(part.item_id, []).extend(part.children)
+        self._names.update(part.attributes)
+        self._has_aliases = self._has_aliases or bool(part.aliases)
+        self.last_id = part.item_id
 
-    def close(self) -> None:
-        """Give each child to the first product that names it, unless it has children of its own."""
-        for children in self._children.values():
-            named = dict.fromkeys(children)
-            children[:] = [
-                child
-                for child in named
-                if child in self._parts and child not in self._children and child not in self._adopted
-            ]
-            self._adopted.update(children)
+    def adopt(self, parent: str, variant: str) -> None:
+        """Make one id's records a variant of another's, wherever either stands in the file."""
+        if variant == parent:
+            self._own_parents.add(parent)
+        else:
+            self._variants.setdefault(parent, {})[variant] = None
+
+    def by_number(self, number: str) -> str:
+        self._numbered.add(key := BY_NUMBER + number)
+        return key
+
+    def titles_agree(self) -> bool:
+        """Whether one parent's variants mostly share words of their titles, as a category's don't."""
+        agreeing = Counter[bool]()
+        for variants in islice(self._variants.values(), privacy.SAMPLE):
+            if len(titles := [title for key in variants if (title := self._parts_of(key)[0].title)]) > 1:
+                words = [set(re.findall(r"[a-z]+|\d+|\w", title.lower())) for title in titles]
+                agreeing[len(set.intersection(*words)) * 4 >= min(map(len, words))] += 1
+        return agreeing[True] >= agreeing[False]
+
+    def forget_parents(self) -> None:
+        self._variants.clear()
+
+    def drop_attribute(self, name: str) -> None:
+        self._dropped.add(name)
+
+    def close(self, settings: AttributeSettings) -> None:
+        """Settle who is whose variant, which aliases name one product only, and what is held back."""
+        for parent, variants in self._variants.items():
+            # One with variants of its own is a product.
+            for key in [key for key in variants if key not in self._parts or key in self._variants]:
+                del variants[key]
+            self._adopted.update(variants)
+            if self.last_id in variants:
+                self.last_id = parent
+        for parent in self._variants:
+            if parent not in self._parts:
+                self._parts[parent] = orjson.dumps(Part(parent).fields())
+        self.last_id = self._id_of(self.last_id)
+        self._find_shared_aliases()
+        names = {name for name in self._names if not name.startswith(INTERNAL)}
+        self._shown_internal = {name for name in self.marked if settings.includes(name)}
+        sample = map(self._product, islice(self._keys(), 0, None, len(self) // privacy.SAMPLE + 1))
+        marked = {name: how for name, how in self.marked.items() if name not in names}
+        self.held_back = privacy.held_back(names - self._dropped, sample, settings, marked)
+        self._dropped.update(self.held_back)
 
     def __len__(self) -> int:
         return len(self._parts) - len(self._adopted)
 
     def __contains__(self, item_id: str) -> bool:
-        return item_id in self._parts and item_id not in self._adopted
+        if item_id in self._parts and item_id not in self._adopted:
+            return True
+        return (key := BY_NUMBER + item_id) in self._numbered and key not in self._adopted
 
     def __iter__(self) -> Iterator[Product]:
-        for item_id in self._parts:
-            if item_id not in self._adopted:
-                yield self._product(item_id)
+        return map(self._product, self._keys())
 
-    def _whole(self, item_id: str) -> Part:
-        whole, *others = (
-            Part(item_id, *fields) for fields in orjson.loads(b"[" + self._parts[item_id] + b"]")
-        )
-        for other in others:
-            whole.absorb(other)
-        return whole
+    def _keys(self) -> Iterator[str]:
+        return (key for key in self._parts if key not in self._adopted)
 
-    def _product(self, item_id: str) -> Product:
-        whole = self._whole(item_id)
-        for child in map(self._whole, self._children.get(item_id, ())):
-            # A variant that is not shown by itself withdraws nothing.
-            child.withdrawn = False
-            whole.absorb(child)
-        attributes = whole.attributes
-        for name in self.numbers.keys() & attributes.keys():
-            table = self.numbers[name]
-            found = (
-                table.get(value, value) if isinstance(value, str) else value for value in attributes[name]
+    def _id_of(self, key: str) -> str:
+        number = key.removeprefix(BY_NUMBER)
+        return number if key in self._numbered and number not in self._parts else key
+
+    def _find_shared_aliases(self) -> None:
+        """Events that name a SKU of several products would all go to one of them."""
+        owners: dict[str, str | None] = {}
+        for key in self._keys() if self._has_aliases else ():
+            for alias in {alias for part in self._all_parts(key) for alias in part.aliases}:
+                owners[alias] = None if alias in owners else key
+        self._shared = {alias for alias, owner in owners.items() if owner is None and alias not in self}
+        if self._shared:
+            self.report.note(
+                f"An alias of several products names none of them: {listing(sorted(self._shared), 3)}"
             )
-            attributes[name] = [value for value in found if value is not None]
-        fields = {
-            "item_id": item_id,
-            "title": whole.title,
-            "available": whole.in_stock is not False and not whole.withdrawn,
+
+    def _parts_of(self, key: str) -> list[Part]:
+        return [Part(key, *fields) for fields in orjson.loads(b"[" + self._parts[key] + b"]")]
+
+    def _all_parts(self, key: str) -> list[Part]:
+        parts = self._parts_of(key)
+        variants = self._variants.get(key, ())
+        # A table of variants may have a row for their parent too.
+        if variants and len(parts) == 1 and key not in self._own_parents:
+            parts[0].is_variant = False
+        for variant in variants:
+            first, *others = adopted = self._parts_of(variant)
+            if not first.is_variant:
+                for other in others:
+                    first.absorb(other)
+                # That it is not shown by itself does not keep it from being bought.
+                adopted, first.is_variant, first.withdrawn = [first], True, False
+            parts += adopted
+        return parts
+
+    def _product(self, key: str) -> Product:
+        product = product_of(self._id_of(key), self._all_parts(key), self.prices)
+        if product.aliases:
             # An alias never takes a product's own id from it.
-            "aliases": [alias for alias in dict.fromkeys(whole.aliases) if alias not in self],
-            "attributes": {
-                name: values if len(values) == 1 else list(dict.fromkeys(values))
-                for name, values in attributes.items()
-                if values
-            },
-        }
-        return unchecked(Product, fields)
+            aliases = dict.fromkeys(product.aliases)
+            product.aliases = [alias for alias in aliases if alias not in self and alias not in self._shared]
+        for name in self.marked:
+            if (values := product.attributes.pop(INTERNAL + name, None)) and name in self._shown_internal:
+                product.attributes[name] = list(dict.fromkeys(product.attributes.get(name, []) + values))
+        return privacy.without(product, self._dropped)

@@ -1,17 +1,18 @@
 """CSV and TSV as people save them. A broken row costs that row alone."""
 
 import csv
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from facetstream.schemas.errors import UserError
-from facetstream.sources.containers.batch import Batch
-from facetstream.sources.containers.streams import MAX_RECORD, line_blocks
+from facetstream.sources.containers.batch import Batch, Record
+from facetstream.sources.containers.streams import MAX_RECORD, line_batches, line_blocks
 from facetstream.sources.paths import key_of
-from facetstream.sources.report import Report
+from facetstream.sources.report import BadRecord, Report
 
 MAX_COLUMNS = 5000
 _SEPARATORS = ",\t;|"
@@ -21,9 +22,30 @@ _MAX_REREAD = 20 * MAX_RECORD
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
 
 
-def delimited_batches(path: Path, expected: Set[str], report: Report) -> Iterator[Batch]:
+class Headerless(NamedTuple):
+    """A vendor's TSV that has no header and no quoting."""
+
+    width: int
+    columns: Mapping[int, str]
+    """The names of those that are read, by position."""
+
+    def fits(self, line: str) -> bool:
+        return line.count("\t") == self.width - 1 and self.record(line).keys().isdisjoint(line.split("\t"))
+
+    def record(self, line: str) -> Record:
+        if len(cells := line.rstrip("\n").split("\t")) != self.width:
+            raise BadRecord(f"not {self.width} cells with tabs between")
+        return {name: cells[position] for position, name in self.columns.items()}
+
+
+def delimited_batches(
+    path: Path, expected: Set[str], report: Report, headerless: Headerless | None = None
+) -> Iterator[Batch]:
     blocks = line_blocks(path, report)
     if not (first := next(blocks, None)):
+        return
+    if headerless and headerless.fits(next((line for line in first if not line.isspace()), "")):
+        yield from line_batches(chain([first], blocks), headerless.record, report)
         return
     index, separator, header = _header(first, expected)
     if len(header) > MAX_COLUMNS:
@@ -93,6 +115,9 @@ class _Table:
                 yield lines[end - 1]
 
         while start < len(lines):
+            if lines[start] == "\n":
+                start = end = start + 1
+                continue
             try:
                 row = next(self._rows(onwards()))
             except csv.Error:
@@ -107,9 +132,11 @@ class _Table:
                     raise UserError(f'{place}: quotes do not close. Write a quote within a cell as "".')
                 end, row = start + 1, self._with_plain_quotes(lines[start])
             if row is None:
+                self._report.cut_short |= not lines[end - 1].endswith("\n")
                 self._report.unreadable("a quote is not closed", self._line + start)
             elif "".join(row).strip() and row != self._header:
                 if fault := self._misfit(row, lines[end - 1]):
+                    self._report.cut_short |= not lines[end - 1].endswith("\n")
                     self._report.unreadable(fault, self._line + start)
                 else:
                     yield self._line + start, (row + [""] * len(self._header))[: len(self._header)]

@@ -1,13 +1,12 @@
 """JSON Lines: one object a line."""
 
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 from pydantic_core import from_json
 
 from facetstream.sources.containers.batch import Batch, Record
-from facetstream.sources.containers.streams import line_blocks
+from facetstream.sources.containers.streams import line_batches, line_blocks
 from facetstream.sources.report import BadRecord, Report
 
 
@@ -23,14 +22,4 @@ def json_record(text: str | bytes) -> Record:
 
 
 def json_batches(path: Path, report: Report) -> Iterator[Batch]:
-    numbers = count(1)
-    for block in line_blocks(path, report):
-        lines, records = [], []
-        for text, line in zip(block, numbers, strict=False):
-            if not text.isspace():
-                try:
-                    records.append(json_record(text))
-                    lines.append(line)
-                except BadRecord as error:
-                    report.unreadable(str(error), line)
-        yield Batch(lines, records, typed=True)
+    return line_batches(line_blocks(path, report), json_record, report)

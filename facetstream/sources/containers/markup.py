@@ -82,5 +82,6 @@ def xml_batches(path: Path, report: Report) -> Iterator[Batch]:
         feed.parser.Parse(b"", True)
     except expat.ExpatError as error:
         if size:
+            report.cut_short = True
             report.unreadable("cut short", error.lineno)
     yield Batch(feed.lines, feed.records)

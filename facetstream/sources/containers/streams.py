@@ -3,18 +3,25 @@
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
 from facetstream.schemas.errors import UserError
-from facetstream.sources.report import Report
+from facetstream.sources.containers.batch import Batch, Record
+from facetstream.sources.report import BadRecord, Report
 
 BLOCK = 2**20
 MAX_RECORD = 4 * 2**20
 TOO_LONG = f"longer than {MAX_RECORD >> 20} MiB"
 MAX_EXPANSION = 500
-_ALWAYS_ALLOWED = 32 * 2**20
+_ALWAYS_ALLOWED = 2 * MAX_RECORD
+
+
+def check_expansion(path: Path, size: int, packed: int, fix: str) -> None:
+    if size > max(_ALWAYS_ALLOWED, MAX_EXPANSION * packed):
+        raise UserError(f"{path} expands more than {MAX_EXPANSION} times. {fix} if you trust it.")
 
 
 class _Unzipped(io.RawIOBase):
@@ -33,15 +40,13 @@ class _Unzipped(io.RawIOBase):
         try:
             data = self._stream.read1(len(buffer))
         except EOFError:
+            self._report.cut_short = True
             self._report.note(f"{self._path} is cut short, and its end is lost. Copy it again")
             return 0
         except (gzip.BadGzipFile, zlib.error):
             raise UserError(f"{self._path} is not gzip, or is damaged. Copy it again, or drop .gz.") from None
         self._size += len(data)
-        if self._size > max(_ALWAYS_ALLOWED, MAX_EXPANSION * self._packed.tell()):
-            raise UserError(
-                f"{self._path} expands more than {MAX_EXPANSION} times. Unzip it if you trust it."
-            )
+        check_expansion(self._path, self._size, self._packed.tell(), "Unzip it")
         buffer[: len(data)] = data
         return len(data)
 
@@ -55,7 +60,13 @@ def is_gzip(path: Path) -> bool:
 
 
 def open_bytes(path: Path, report: Report) -> IO[bytes]:
-    return io.BufferedReader(_Unzipped(path, report), BLOCK) if is_gzip(path) else path.open("rb")
+    if not is_gzip(path):
+        return path.open("rb")
+    if path.stat().st_size < BLOCK:  # Unzipping alone is quick, so a bomb is refused before it is parsed.
+        with _Unzipped(path, report) as trial:
+            while trial.read(BLOCK):
+                pass
+    return io.BufferedReader(_Unzipped(path, report), BLOCK)
 
 
 def line_blocks(path: Path, report: Report) -> Iterator[list[str]]:
@@ -77,7 +88,26 @@ def line_blocks(path: Path, report: Report) -> Iterator[list[str]]:
                     lines[index] = "\n"
                     report.unreadable("not UTF-8; save the file as UTF-8", before + index + 1)
             before += len(lines)
+            report.ends_mid_line = not lines[-1].endswith("\n")
             yield lines
+
+
+def line_batches(
+    blocks: Iterable[list[str]], read: Callable[[str], Record], report: Report
+) -> Iterator[Batch]:
+    """For a file with one whole record on each line."""
+    numbers = count(1)
+    for block in blocks:
+        lines, records = [], []
+        for text, line in zip(block, numbers, strict=False):
+            if not text.isspace():
+                try:
+                    records.append(read(text))
+                    lines.append(line)
+                except BadRecord as error:
+                    report.cut_short |= not text.endswith("\n")
+                    report.unreadable(str(error), line)
+        yield Batch(lines, records, typed=True)
 
 
 def _is_text(text: str) -> bool:

@@ -7,6 +7,7 @@ from facetstream.sources.events.log import (
     events_of,
     read_events,
     stream_events,
+    whole_log,
 )
 
-__all__ = ["EventLog", "EventReport", "EventStream", "events_of", "read_events", "stream_events"]
+__all__ = ["EventLog", "EventReport", "EventStream", "events_of", "read_events", "stream_events", "whole_log"]

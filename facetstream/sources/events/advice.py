@@ -17,14 +17,16 @@ def advice(mapping: EventMapping, columns: list[str], other_types: Counter[str])
         return f"It looks like another format. Use --format {vendor}"
     keys = set(map(key_of, columns))
     found = {field for field, paths in mapping.paths.items() if paths.keys & keys}
-    if "visitor_id" in found:
+    if mapping.fixed_type:
+        found.add("type")
+    if found & {"visitor_id", "order_id"}:
         found.add("session_id")
     if "products" in found:
         found.add("item_id")
     if missing := [field for field in FORMATS["plain"].marks if field not in found]:
-        return (
-            f"Say where the missing fields are, such as {' '.join(guessed_flags('--map', columns, missing))}"
-        )
+        flags = " ".join(guessed_flags("--map", columns, missing))
+        orders = ". For a file of orders, --map type=purchase" * ("type=COLUMN" in flags)
+        return f"Say where the missing fields are, such as {flags}{orders}"
     return type_advice(other_types) or "Correct those lines, or point to other fields with --map FIELD=PATH."
 
 

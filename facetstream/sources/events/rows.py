@@ -4,22 +4,32 @@ from collections import Counter
 
 import polars as pl
 
+from facetstream.schemas.robots import is_crawler
 from facetstream.schemas.text import EXACT_FLOATS
 from facetstream.sources.containers.batch import Batch
 from facetstream.sources.events.columns import id_column, is_simple_id
-from facetstream.sources.events.mapping import EventMapping, NoInteraction, Row
+from facetstream.sources.events.mapping import NOBODY, EventMapping, NoInteraction, Row
 from facetstream.sources.paths import key_of
 from facetstream.sources.report import BadRecord, Report, printable
 
-_IDS = ["event_id", "session_id", "visitor_id", "recommendation_id", "item_id"]
-_SIMPLE = [*_IDS, "timestamp", "type", "amount"]
+_IDS = [
+    "event_id",
+    "session_id",
+    "visitor_id",
+    "recommendation_id",
+    "item_id",
+    "parent_id",
+    "order_id",
+    "login",
+]
+_SIMPLE = [*_IDS, "timestamp", "type", "amount", "robot", "user_agent"]
 _MOST_NAMES = 50
 SCHEMA = pl.Schema(
     {
         "line": pl.Int64(),
-        "position": pl.UInt32(),
         **dict.fromkeys(Row._fields, pl.String()),
         "amount": pl.Float64(),
+        "robot": pl.Boolean(),
         "item_ids": pl.List(pl.String),
         "filters": pl.List(pl.Struct({"attribute": pl.String, "value": pl.String})),
     }
@@ -48,7 +58,9 @@ class RowReader:
     def _as_text(self, table: pl.DataFrame) -> pl.DataFrame | None:
         """The mapped columns, if each field is one flat column or none."""
         paths = self._mapping.paths
-        if self._mapping.format != "plain" or any(paths[name].written for name in ["products", "price"]):
+        if self._mapping.format != "plain" or any(
+            paths[name].written for name in ["products", "price", "user_id"]
+        ):
             return None
         columns = {}
         for field in _SIMPLE:
@@ -60,27 +72,34 @@ class RowReader:
                 if found
                 else pl.repeat(None, len(table), dtype=pl.String, eager=True)
             )
-        return pl.DataFrame(columns)
+        fixed = self._mapping.fixed_type
+        return pl.DataFrame(columns).with_columns(type=pl.lit(fixed) if fixed else "type")
 
     def _at_once(self, text: pl.DataFrame) -> pl.DataFrame:
         names = text["type"].unique().drop_nulls().to_list()
         kinds = [self._mapping.type_of(name) for name in names]
         kind = pl.col("type").replace_strict(names, kinds, default=None, return_dtype=pl.String)
+        crawlers = list(filter(is_crawler, text["user_agent"].unique().drop_nulls()))
         paid = pl.col("amount").str.contains(r"^(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?$")
         rows = text.with_columns(
-            *(id_column(pl.col(name)).alias(name) for name in _IDS),
+            *(id_column(pl.col(name)).alias(name) for name in _IDS if name != "order_id"),
             type=kind,
-            position=pl.lit(0, pl.UInt32),
+            order=pl.lit(None, pl.String),
+            order_id=pl.when(kind == "purchase").then(id_column(pl.col("order_id"))),
+            robot=pl.when(pl.col("user_agent").is_in(crawlers)).then(True),
             amount=pl.when(kind == "purchase").then(pl.col("amount").cast(pl.Float64, strict=False)),
             item_ids=pl.lit(None, SCHEMA["item_ids"]),
             filters=pl.lit(None, SCHEMA["filters"]),
             simple=pl.all_horizontal(
-                *(is_simple_id(pl.col(name)) for name in _IDS), paid | (pl.col("amount").fill_null("") == "")
+                *(is_simple_id(pl.col(name)) for name in _IDS),
+                paid | (pl.col("amount").fill_null("") == ""),
+                pl.col("robot").fill_null("") == "",
+                *(pl.col(name).ne_missing(NOBODY) for name in ("session_id", "visitor_id", "order_id")),
             ),
         )
         complete = pl.all_horizontal(
             pl.col("simple"),
-            pl.col("type") != "search",
+            pl.col("type").is_in(["view", "cart", "purchase"]),
             pl.col("timestamp") != "",
             pl.col("item_id").is_not_null(),
             pl.coalesce("session_id", "visitor_id").is_not_null(),
@@ -92,22 +111,23 @@ class RowReader:
 
     def _one_by_one(self, batch: Batch) -> pl.DataFrame:
         lines: list[int] = []
-        positions: list[int] = []
         rows: list[Row] = []
         for line, record in batch.records():
+            fields = self._mapping.keyed(record)
             try:
-                found = self._mapping.rows(record)
+                found = self._mapping.rows(fields)
             except BadRecord as error:
                 self._report.drop(str(error), line)
-                if isinstance(error, NoInteraction) and isinstance(error.name, str | int):
+                if not isinstance(error, NoInteraction):
+                    continue
+                if isinstance(error.name, str | int):
                     self._count(printable(error.name))
-            else:
-                rows += found
-                lines += [line] * len(found)
-                positions += range(len(found))
+                found = [row] if (row := self._mapping.sign_in(fields)) else []
+            rows += found
+            lines += [line] * len(found)
         if not rows:
             return pl.DataFrame(schema=SCHEMA)
-        columns = zip(SCHEMA.items(), [lines, positions, *zip(*rows, strict=True)], strict=True)
+        columns = zip(SCHEMA.items(), [lines, *zip(*rows, strict=True)], strict=True)
         return pl.DataFrame([pl.Series(name, list(values), dtype) for (name, dtype), values in columns])
 
     def _count(self, name: str) -> None:

@@ -48,4 +48,6 @@ def in_time_order(frames: Iterable[pl.DataFrame], cuts: pl.Series, folder: Path)
             spans[index].append(part)
     for span in spans:
         if parts := list(span):
-            yield pl.concat(parts).sort("timestamp", maintain_order=True)
+            rows = pl.concat(parts)
+            by = ["timestamp", "order"] if rows["order"].is_not_null().any() else ["timestamp"]
+            yield rows.sort(by, maintain_order=True)

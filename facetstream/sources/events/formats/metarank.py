@@ -1,0 +1,20 @@
+"""Metarank's events."""
+
+from facetstream.sources.events.format import EventFormat
+
+FORMAT = EventFormat(
+    "metarank",
+    fields={
+        "event_id": "id",
+        "session_id": "session",
+        "visitor_id": "user",
+        "timestamp": "timestamp",
+        "type": "type event",
+        "item_id": "item",
+        "item_ids": "items",
+        "price": "fields.price",
+        "quantity": "fields.count",
+    },
+    types={"click": "view", "add_to_cart": "cart"},
+    marks=("event", "id", "timestamp"),
+)

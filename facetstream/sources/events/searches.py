@@ -1,0 +1,37 @@
+"""A search's results and filters, as JSON or a table's cell holds them."""
+
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from facetstream.schemas.event import Filters
+from facetstream.sources.paths import decoded
+from facetstream.sources.report import BadRecord
+
+_FILTERS: TypeAdapter[Filters] = TypeAdapter(Filters)
+
+
+def listed(value: Any) -> list[Any] | None:
+    """A list, which a table's cell holds as JSON or as `a|b`."""
+    value = decoded(value)
+    if value is None or isinstance(value, list):
+        return value
+    return value.split("|") if isinstance(value, str) else [value]
+
+
+def filters_in(value: Any) -> Any:
+    if (value := decoded(value)) is None:
+        return None
+    if not isinstance(value, dict):
+        value = [_filter(one) for one in listed(value) or []]
+    try:
+        return _FILTERS.dump_python(_FILTERS.validate_python(value))
+    except ValidationError:
+        raise BadRecord("filters should be at most 100, each a short attribute and value") from None
+
+
+def _filter(given: Any) -> Any:
+    """A cell writes `color=Navy`, and Segment calls the attribute `type`."""
+    if isinstance(given, str):
+        return dict(zip(["attribute", "value"], given.split("=", 1), strict=False))
+    return {"attribute": given.get("type"), **given} if isinstance(given, dict) else given
