@@ -16,9 +16,9 @@ import orjson
 import typer
 
 from benchmarks.faults.process import WorkerProcess
-from facetstream.state.codec import now
 from facetstream.state.inspection import StateReader
 from facetstream.state.products import ProductFile
+from facetstream.state.session import now
 from facetstream.streams.broker import LocalBroker
 from facetstream.streams.cluster import Cluster, run
 from facetstream.streams.tasks import first_of

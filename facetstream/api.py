@@ -12,6 +12,7 @@ import polars as pl
 from facetstream.evaluation.evaluate import evaluate
 from facetstream.evaluation.report import Report
 from facetstream.models.runtimes.base import DeviceName
+from facetstream.operations.training import train_model
 from facetstream.recommender import Recommender
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.event import Event
@@ -24,7 +25,6 @@ from facetstream.sources.events import events_of, read_events, stream_events, wh
 from facetstream.sources.pairs import read_pairs
 from facetstream.sources.summary import Facts, concerns, event_facts, pair_facts
 from facetstream.state.session import Session
-from facetstream.training import train_model
 
 __all__ = ["Event", "Model", "Product", "Recommendation", "Settings", "UserError", "load", "train"]
 
@@ -41,7 +41,7 @@ Options = Settings | Mapping[str, Any]
 
 _BATCH, _PAUSE = 1024, 30_000
 _RANGE = {"min": pl.Float64, "max": pl.Float64}
-_SCORED = {"value": pl.String, "score": pl.Float64, **_RANGE}
+_SCORED = {"value": pl.String, "text": pl.String, "score": pl.Float64, **_RANGE}
 _FILTERS = pl.List(pl.Struct({"attribute": pl.String, **_SCORED, "label": pl.String}))
 _HEADING = {**dict.fromkeys(["attribute", "relation", "explanation"], pl.String), "score": pl.Float64}
 _ANSWER: dict[str, Any] = dict.fromkeys(Recommendation.model_fields, pl.String) | {
@@ -73,9 +73,13 @@ class Model:
             name = events[-1].session_id if events else "session"
             view = {"session_id": name, "timestamp": time, "type": "view", "item_id": one}
             events.append(one if isinstance(one, Event) else Event.model_validate(view))
-        if not (answers := list(filter(None, self._recommender.step(events, [Session()] * len(events))))):
+        if not (
+            answers := list(
+                filter(None, self._recommender.step(events, [Session()] * len(events)).recommendations())
+            )
+        ):
             raise UserError("The session has no view or search to answer.")
-        return Recommendation.model_validate_json(answers[-1])
+        return answers[-1]
 
     def replay(self, events: Data, *, format: str = "plain", mapping: Mapping[str, str] = {}) -> pl.DataFrame:
         """One row for each view and search of a log, as `facetstream replay` would answer it."""
@@ -84,7 +88,7 @@ class Model:
         _warn_of(event_facts(log, None) | {"enough": None})
         for part in log.frame.iter_slices(_BATCH):
             batch = events_of(part)
-            answers = self._recommender.step(batch, [sessions[event.session_id] for event in batch])
+            answers = self._recommender.step(batch, [sessions[event.session_id] for event in batch]).json()
             if lines := b"\n".join(filter(None, answers)):
                 frames.append(pl.read_ndjson(lines, schema=_ANSWER))
         return pl.concat(frames)

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import orjson
 
+from facetstream.operations.training import train_model
 from facetstream.recommender import Recommender
 from facetstream.schemas.event import Event
 from facetstream.schemas.recommendation import Recommendation
@@ -11,7 +12,6 @@ from facetstream.schemas.settings import Settings
 from facetstream.sources.catalog import read_catalog
 from facetstream.sources.events import read_events
 from facetstream.state.session import HISTORY, Session
-from facetstream.training import train_model
 
 START = 1_780_000_000_000
 
@@ -46,7 +46,7 @@ class Shopper:
             **{"session_id": self.session_id, "timestamp": self.time, "type": type, "item_id": item_id}
             | fields
         )
-        (answer,) = self.recommender.step([event], [self.session])
+        (answer,) = self.recommender.step([event], [self.session]).json()
         return answer and Recommendation.model_validate_json(answer)
 
     def view(self, *item_ids):
@@ -57,7 +57,7 @@ def answer_all(recommender, events, batch=512):
     sessions, answers = defaultdict(Session), []
     for start in range(0, len(events), batch):
         part = events[start : start + batch]
-        answers += recommender.step(part, [sessions[event.session_id] for event in part])
+        answers += recommender.step(part, [sessions[event.session_id] for event in part]).json()
     return answers
 
 

@@ -9,11 +9,11 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from benchmarks.quality.shop import ShopFolder, cell, row
-from facetstream.models.ex3.assignment import solve_linear_program
-from facetstream.models.ex3.headings import choose_headings
-from facetstream.models.ex3.pool import Pool
-from facetstream.models.histories import ALTERNATIVE
+from facetstream.models.ex3.explain.assignment import solve_linear_program
+from facetstream.models.ex3.explain.headings import choose_headings
+from facetstream.ranking.pool import Pool
 from facetstream.sources.events import events_of
+from facetstream.state.histories import ALTERNATIVE
 from facetstream.state.session import Session
 
 SHAPES = [(5, 1), (3, 1), (8, 1), (5, 2), (5, 5)]
@@ -60,7 +60,7 @@ def methods(shop, views, exact):
         scored.truth.cases.targets[cases, ALTERNATIVE],
     )
     pool = Pool(*(array[at] for array in recommender.answer(questions).pool))
-    inputs = questions.arrays()[1][at], pool, model.catalog.arrays.values, model.neighbours, recommender.facts
+    inputs = questions.arrays()[1][at], pool, model.catalog.values, model.neighbours, recommender.facts
     greedy = choose_headings(*inputs, recommender.shape).utilities
     every = choose_headings(
         *inputs, recommender.shape._replace(groups=_EVERY_HEADING, repeats=_EVERY_HEADING)

@@ -8,12 +8,12 @@ import polars as pl
 from scipy import sparse
 
 from benchmarks.quality.shop import ShopFolder, cell, row
+from facetstream.arrays import spans
+from facetstream.arrays.matrices import holdings, strongest
+from facetstream.counts.log import rows_of
 from facetstream.evaluation.answers import Lists
 from facetstream.evaluation.baselines import Baselines
 from facetstream.evaluation.report import HEADLINES
-from facetstream.models.arrays import spans
-from facetstream.models.log import rows_of
-from facetstream.models.matrices import holdings, strongest
 
 _VALUE_TOKENS = ["signals=networks", "attribert.tokens=value", "attribert.history=6"]
 VARIANTS = {

@@ -9,9 +9,9 @@ import torch
 from benchmarks.quality.shop import ShopFolder, cell, row, training_settings, weights_of
 from facetstream.evaluation.bootstrap import Bootstrap
 from facetstream.models.ex3.expect import Adn, ValueCoder
-from facetstream.models.ex3.linking import adn_inputs, expect
-from facetstream.models.training.trainer import Trainer
+from facetstream.models.linking import adn_inputs, expect
 from facetstream.sources.facets import choose_facets
+from facetstream.training.trainer import Trainer
 
 VARIANTS = {
     "default": [],
@@ -30,7 +30,7 @@ class Reranking:
     def __init__(self, shop, model):
         related = shop.related(model.catalog)
         pivots = np.flatnonzero(related.sum(1))
-        nearest = model.index.nearest(model.content.vectors[pivots], 31)
+        nearest = model.index.nearest(model.ex3.vectors[pivots], 31)
         others = np.take_along_axis(nearest, np.argsort(nearest == pivots[:, None], kind="stable")[:, :30], 1)
         hits = weights_of(related, pivots, others)
         self.pivots, self.candidates, self._hits = (array[hits.any(1)] for array in (pivots, others, hits))
@@ -73,7 +73,7 @@ def new_trainer(shop):
 
 def orders(shop):
     model, trainer = shop.recommender().model, new_trainer(shop)
-    test, vectors = Reranking(shop, model), model.content.vectors
+    test, vectors = Reranking(shop, model), model.ex3.vectors
     left, right = bpr(trainer.related(trainer.data.everything))
     scores = [
         test.score(-np.indices(test.candidates.shape)[1]),
@@ -88,7 +88,7 @@ def orders(shop):
 def without_attributes(model, test, share):
     pivots, candidates, hints, names, *rest = adn_inputs(model, test.pivots, test.candidates)
     names = names * (np.random.default_rng(0).random(names.shape) >= share)
-    tables = model.content.vectors, model.content.codes
+    tables = model.ex3.vectors, model.ex3.codes
     return model.runtime.run("adn", pivots, candidates, hints, names, *rest, tables=tables)[0]
 
 
@@ -102,7 +102,7 @@ def variants(shop):
     for name, assignments in VARIANTS.items():
         settings = model.manifest.settings = training_settings(f"adn.{one}" for one in assignments).training
         torch.manual_seed(0)
-        trainer.bench.random = np.random.default_rng(0)
+        trainer.run.random = np.random.default_rng(0)
         networks.adn = Adn(settings.adn, networks.sizes.attributes, networks.sizes.vector)
         networks.coder = ValueCoder(settings.adn.width)
         model.runtime.networks = networks.by_graph()

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from facetstream.cli.config import settings_from
+from facetstream.counts.log import Log, by_session, rows_of
 from facetstream.evaluation.evaluate import Scored
 from facetstream.evaluation.text import with_margin
-from facetstream.models.log import Log, by_session, rows_of
-from facetstream.models.training.labels import co_views, pair_matrix
+from facetstream.operations.training import train_model
 from facetstream.recommender import Recommender
 from facetstream.sources.catalog import read_catalog
 from facetstream.sources.events import read_events
 from facetstream.sources.pairs import read_pairs
 from facetstream.state.session import DEFAULT_TTL
-from facetstream.training import train_model
+from facetstream.training.labels import co_views, pair_matrix
 
 
 class ShopFolder:

@@ -13,12 +13,12 @@ import torch
 from facetstream.cli.config import settings_from
 from facetstream.demo.shop import Shop
 from facetstream.models.attribert.inputs import tokenise
-from facetstream.models.ex3.linking import adn_inputs
+from facetstream.models.linking import adn_inputs
+from facetstream.operations.training import train_model
 from facetstream.recommender import Recommender
 from facetstream.sources.catalog import read_catalog
 from facetstream.sources.events import events_of, read_events
 from facetstream.state.session import Session
-from facetstream.training import train_model
 
 BATCH = 1024
 # 20 attributes and 4 products make 81 tokens.
@@ -34,11 +34,11 @@ def networks(recommender, events):
     model, sessions = recommender.model, defaultdict(Session)
     histories = recommender.take_in(events, [sessions[event.session_id] for event in events])[0].arrays()[0]
     longest = histories.take(np.flatnonzero(histories.ends - histories.starts >= 4)[:BATCH])
-    tokens = [array[:, :81] for array in tokenise(longest, model.catalog.arrays.values, 4, True)[:2]]
+    tokens = [array[:, :81] for array in tokenise(longest, model.catalog.values, 4, True)[:2]]
     pairs = adn_inputs(model, longest.pivots, model.neighbours.items[longest.pivots])
     calls = {
         "AttriBERT": ("attribert", tokens, [model.embeddings.values], 64),
-        "ADN": ("adn", pairs, [model.content.vectors, model.content.codes], 16),
+        "ADN": ("adn", pairs, [model.ex3.vectors, model.ex3.codes], 16),
     }
     for name, (graph, inputs, tables, cpu_batch) in calls.items():
         batch, timings = BATCH if model.runtime.cells_at_once > 1e5 else cpu_batch, []

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.speed.commands import FACETSTREAM, measure
-from facetstream.models.bundle import load
+from facetstream.models.folder import load
 from facetstream.state.session import Session
 from facetstream.state.store import SessionStore
 

@@ -117,6 +117,6 @@ def _visit(shop: "Demo", state: Path) -> "Table":
                 f"  {', '.join(str(shop.products[each.item_id].title) for each in group.items[:2])}\n"
             )
         groups.rstrip()
-        filters = [f"{each.attribute}: {each.value}" for each in answer.journey[:6]] if answer else []
+        filters = [f"{each.attribute}: {each.text}" for each in answer.journey[:6]] if answer else []
         table.add_row(click, Text("\n".join(filters)), groups)
     return table

@@ -65,8 +65,10 @@ def _described(answer: "Recommendation") -> Iterator[str]:
     for name, refinements in ("journey ", answer.journey), ("decision", answer.decision):
         if refinements:
             yield f"  {name}  " + "; ".join(
-                f"{one.label or one.attribute}: {one.value}" for one in refinements[:4]
+                f"{one.label or one.attribute}: {one.text or one.value}" for one in refinements[:4]
             )
     for group in answer.groups:
-        yield f"  {group.explanation}: " + ", ".join(f"{item.item_id} ({item.value})" for item in group.items)
+        yield f"  {group.explanation}: " + ", ".join(
+            f"{item.item_id} ({item.text or item.value})" for item in group.items
+        )
     yield ""

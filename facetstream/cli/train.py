@@ -40,10 +40,10 @@ def train(
     from rich.console import Console
 
     from facetstream.evaluation.text import renderables
-    from facetstream.models.bundle import check_target
+    from facetstream.models.folder import check_target
     from facetstream.models.manifest import read_manifest
     from facetstream.models.runtimes.choice import require_torch
-    from facetstream.training import train_model
+    from facetstream.operations.training import train_model
 
     if not events and not pairs:
         raise UserError("Give --events, --pairs or both to train on.")

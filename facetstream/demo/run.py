@@ -8,6 +8,7 @@ import polars as pl
 
 from facetstream.demo.shop import Shop, ShopFiles
 from facetstream.evaluation.report import Report
+from facetstream.operations.training import train_model
 from facetstream.schemas.event import Event
 from facetstream.schemas.product import Product
 from facetstream.schemas.recommendation import Recommendation
@@ -22,7 +23,6 @@ from facetstream.serving.service import Service
 from facetstream.sources.catalog import read_catalog
 from facetstream.sources.events import events_of, read_events
 from facetstream.state.store import SessionStore
-from facetstream.training import train_model
 
 QUICK = TrainingSettings(
     threads=1,

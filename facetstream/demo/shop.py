@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from facetstream.models.arrays import Array
+from facetstream.arrays import Array
 
 # Each category's usual price, its product's name and what it is made of.
 _CATEGORIES = {

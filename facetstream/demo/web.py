@@ -11,7 +11,7 @@ from facetstream.demo.shop import Shop
 from facetstream.schemas.settings import Settings
 from facetstream.serving.embedded import Embedded
 from facetstream.serving.service import Service
-from facetstream.state.codec import now
+from facetstream.state.session import now
 from facetstream.web.running import serve_embedded
 from facetstream.web.storefront import storefront
 

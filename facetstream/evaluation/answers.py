@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from facetstream.models.arrays import Array
+from facetstream.arrays import Array
 from facetstream.recommender import Recommender
 from facetstream.sources.events import events_of
 from facetstream.state.session import Session
@@ -28,12 +28,12 @@ def model_lists(recommender: Recommender, events: pl.DataFrame, positions: Array
     answered, parts = [], []
     for start in range(0, len(events), _BATCH):
         batch = events_of(events.slice(start, _BATCH))
-        questions, asked = recommender.take_in(batch, [sessions[event.session_id] for event in batch])
-        if asked:
-            filters, groups, _ = recommender.answer(questions)
-            order = np.argsort(-groups.utilities.reshape(len(asked), -1), kind="stable")
-            shown = np.take_along_axis(groups.items.reshape(len(asked), -1), order, axis=1)
-            parts.append((filters.values[:, 0], filters.values[:, 1], shown))
-            answered.append(start + np.array(asked))
-    at = np.searchsorted(np.concatenate(answered), positions)
+        for asked, page in recommender.step(batch, [sessions[event.session_id] for event in batch]).parts:
+            if batch[asked[0]].type == "view":
+                order = np.argsort(-page.groups.utilities.reshape(len(asked), -1), kind="stable")
+                shown = np.take_along_axis(page.groups.items.reshape(len(asked), -1), order, axis=1)
+                parts.append((page.filters.values[:, 0], page.filters.values[:, 1], shown))
+                answered.append(start + np.array(asked))
+    order = np.argsort(found := np.concatenate(answered))
+    at = order[np.searchsorted(found, positions, sorter=order)]
     return Lists(*(np.concatenate(part)[at] for part in zip(*parts, strict=True)))

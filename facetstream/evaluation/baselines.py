@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from facetstream.answers.filters import MOST
+from facetstream.arrays import Array, spans
+from facetstream.arrays.matrices import from_lists, strongest
+from facetstream.counts.tables import BOUGHT, STICKINESS, VIEWED, VIEWS
 from facetstream.evaluation.answers import Lists
-from facetstream.models.arrays import Array, spans
-from facetstream.models.blend.counts import BOUGHT, STICKINESS, VIEWED, VIEWS
 from facetstream.models.ex3.neighbours import BACKWARD, FORWARD
-from facetstream.models.histories import Histories
-from facetstream.models.matrices import from_lists, holdings, strongest
 from facetstream.recommender import Recommender
-from facetstream.recommender.filters import MOST
+from facetstream.state.histories import Histories
 from facetstream.state.session import HISTORY
 
 BASELINES = ["popularity", "echo", "counted_rules"]
@@ -25,10 +25,10 @@ class Baselines:
     between values, among them that a value stays."""
 
     def __init__(self, recommender: Recommender) -> None:
-        model, self._offer = recommender.model, recommender.offer
+        model, self._offer = recommender.model, recommender.assortment
         counts, size, values = model.counts, len(model.catalog), len(model.catalog.vocabulary)
-        self._slots = recommender.shape.groups * recommender.shape.size
-        self._holds = holdings(model.catalog)
+        self._slots = recommender.settings.groups.count * recommender.settings.groups.size
+        self._holds = model.catalog.holdings()
         self._neighbours = model.neighbours
         others = from_lists(counts.rules[:values], counts.rule_lifts[:values], values)
         self._rules = sparse.diags_array(counts.values[:values, STICKINESS]) + others * (
@@ -40,13 +40,13 @@ class Baselines:
             _most(counts.values[:values, column] * self._offer.values, MOST) for column in (VIEWED, BOUGHT)
         ]
         self._popular_products = _most(
-            counts.products[:size, VIEWS] * self._offer.products, self._slots + HISTORY
+            counts.products[:size, VIEWS] * self._offer.products[:size], self._slots + HISTORY
         )
 
     def lists(self, histories: Histories) -> dict[str, Lists]:
         parts = [
             list(self._answer(histories.take(slice(start, start + _AT_ONCE))))
-            for start in range(0, len(histories.ends), _AT_ONCE)
+            for start in range(0, len(histories.anchors), _AT_ONCE)
         ]
         return {
             name: Lists(*map(np.concatenate, zip(*(part[number] for part in parts), strict=True)))
@@ -54,10 +54,10 @@ class Baselines:
         }
 
     def _answer(self, histories: Histories) -> Iterator[Lists]:
-        owners, at = spans(histories.starts, histories.ends)
-        shape = len(histories.ends), self._holds.shape[0]
+        owners, at = spans(*histories.items.bounds.T)
+        shape = len(histories.anchors), self._holds.shape[0]
         session = sparse.csr_array(
-            (0.5 ** (histories.ends[owners] - 1.0 - at), (owners, histories.items[at])), shape
+            (0.5 ** (histories.items.bounds[owners, 1] - 1.0 - at), (owners, histories.items.data[at])), shape
         )
         items = np.unique(session.indices)
         shares = np.square(self._neighbours.signals[items] / np.float32(65535))

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import BaseModel
 
-from facetstream.models.arrays import Array
+from facetstream.arrays import Array
 
 _RESAMPLES = 1000
 _MOST_UNITS = 4000  # Beyond this, sessions are resampled in fixed lots, which gives the same spread.

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from facetstream.arrays import Array
+from facetstream.counts.log import Log
+from facetstream.counts.tables import VIEWS
 from facetstream.evaluation import metrics
 from facetstream.evaluation.answers import Lists, model_lists
 from facetstream.evaluation.baselines import BASELINES, Baselines
 from facetstream.evaluation.bootstrap import Bootstrap
 from facetstream.evaluation.report import HEADLINES, MEANINGS, Lead, Measures, Report, Slice
 from facetstream.evaluation.truth import Truth
-from facetstream.models.arrays import Array
-from facetstream.models.blend.counts import VIEWS
-from facetstream.models.histories import VIEW
-from facetstream.models.log import Log, by_session
 from facetstream.recommender import Recommender
 from facetstream.schemas.errors import UserError
+from facetstream.training.cases import shopping_in
 
 _FEWEST_SESSIONS = 30
 _LENGTHS = {
@@ -34,12 +34,13 @@ class Scored:
 
     def __init__(self, recommender: Recommender, events: pl.DataFrame) -> None:
         model = recommender.model
-        ordered = by_session(events, model.catalog, recommender.session_ttl)
-        self.positions = ordered.filter(pl.col("kind") == VIEW)["position"].to_numpy()
-        if not len(self.positions):
+        shopping = shopping_in(
+            events, model.catalog, recommender.phrases.find, recommender.session_ttl, known_only=False
+        )
+        self.log, views = shopping.log, shopping.cases.on("product")
+        if not len(views.positions):
             raise UserError("The log has no views to evaluate on.")
-        self.log = Log.of_events(ordered)
-        self.truth = Truth(self.log, model)
+        self.positions, self.truth = views.positions, Truth(self.log, views, model)
         self.lists = model_lists(recommender, events, self.positions)
         self.scores = self.truth.scores(self.lists)
         self.bootstrap = Bootstrap(self.truth.cases.sessions)
@@ -49,7 +50,10 @@ def evaluate(recommender: Recommender, events: pl.DataFrame, *, check_overlap: b
     """`events` is a time-sorted log."""
     scored, model = Scored(recommender, events), recommender.model
     truth, bootstrap = scored.truth, scored.bootstrap
-    lists: dict[str, Lists] = {"model": scored.lists, **Baselines(recommender).lists(truth.cases.histories)}
+    lists: dict[str, Lists] = {
+        "model": scored.lists,
+        **Baselines(recommender).lists(truth.cases.requests.histories),
+    }
     scores = {"model": scored.scores} | {name: truth.scores(lists[name]) for name in BASELINES}
 
     def measures(names: list[str], views: Array | bool = True) -> dict[str, Measures]:
@@ -69,7 +73,7 @@ def evaluate(recommender: Recommender, events: pl.DataFrame, *, check_overlap: b
             if lead := bootstrap.mean(scores["model"][name] - scores[rival][name]):
                 leads[name] = Lead(baseline=rival, **lead.model_dump())
 
-    known = model.counts.products[truth.cases.histories.pivots, VIEWS] > 0
+    known = model.counts.products[truth.cases.requests.pivots, VIEWS] > 0
     parts = {
         name: (truth.lengths >= least) & (truth.lengths <= most) for name, (least, most) in _LENGTHS.items()
     }

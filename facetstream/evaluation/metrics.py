@@ -3,7 +3,7 @@ by case."""
 
 import numpy as np
 
-from facetstream.models.arrays import Array
+from facetstream.arrays import Array
 
 
 def precision(hits: Array, k: int) -> Array:

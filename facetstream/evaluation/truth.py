@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from facetstream.arrays import Array
+from facetstream.counts.log import Log
+from facetstream.counts.tables import VIEWED
 from facetstream.evaluation import metrics
 from facetstream.evaluation.answers import Lists
-from facetstream.models.arrays import Array
-from facetstream.models.blend.counts import VIEWED
-from facetstream.models.histories import ALTERNATIVE, DECISION, JOURNEY, VIEW
-from facetstream.models.log import Log
 from facetstream.models.model import Model
+from facetstream.state.histories import ALTERNATIVE, DECISION, JOURNEY, VIEW
+from facetstream.training.cases import Cases
 
 _NEVER = np.iinfo(np.int64).max
 
@@ -27,11 +28,11 @@ class FirstSeen:
 
 
 class Truth:
-    def __init__(self, log: Log, model: Model) -> None:
-        self.cases, self._model = log.cases(), model
-        sessions, values = log.sessions, model.catalog.arrays.values
-        self._now = self.cases.histories.ends[:, None] - 1
-        self.lengths = self.cases.histories.ends - log.firsts[self.cases.sessions]
+    def __init__(self, log: Log, cases: Cases, model: Model) -> None:
+        self.cases, self._model = cases, model
+        sessions, values = log.sessions, model.catalog.values
+        self._now = (log.firsts[cases.sessions] + cases.steps - 1)[:, None]
+        self.lengths = cases.steps
         self._came = [values.padded(self.cases.targets[:, target], 1000) for target in (JOURNEY, DECISION)]
         views = np.flatnonzero(log.kinds == VIEW)
         owners, numbers = values.flat(log.items[views])

@@ -1,1 +1,1 @@
-"""The catalogue as arrays, the networks, their training and the model folder."""
+"""AttriBERT, EX3 and the blends, what runs them, and the model folder."""

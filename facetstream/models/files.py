@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facetstream.models.arrays import Array
+from facetstream.arrays import Array
 from facetstream.models.manifest import damaged, read_manifest
 from facetstream.state.products import FILE_NAME
 

@@ -13,7 +13,7 @@ from facetstream.schemas.errors import UserError
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.settings.training import TrainingSettings
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, WEIGHTS, INDEX, CATALOG = "manifest.json", "weights.safetensors", "index.hnsw", "catalog.json"
 
 
@@ -46,6 +46,8 @@ class Manifest(BaseModel):
     settings: TrainingSettings
     sizes: Sizes
     learned: Learned
+    features: dict[str, list[str]] = {}
+    """By blend, in the order in which it takes them."""
     attributes: AttributeSettings = AttributeSettings()
     """What training was told to include, and what it held back."""
     files: dict[str, str] = {}

@@ -1,22 +1,26 @@
 """A model in memory."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from facetstream.models.arrays import Array
+import numpy as np
+
+from facetstream.arrays import Array
+from facetstream.catalog.catalog import Catalog
+from facetstream.counts.tables import Counts
 from facetstream.models.attribert.inputs import Embeddings
-from facetstream.models.blend.counts import Counts
-from facetstream.models.catalog.catalog import Catalog
 from facetstream.models.ex3.index import Index
 from facetstream.models.ex3.neighbours import Neighbours
-from facetstream.models.ex3.terms import Terms
+from facetstream.models.ex3.terms import TermWeights
 from facetstream.models.manifest import Manifest
 from facetstream.models.runtimes.base import Runtime
 
+NEWCOMERS = 2
 
-class Content(NamedTuple):
+
+class Ex3Vectors(NamedTuple):
     """How EX3 sees the catalogue."""
 
     vectors: Array
@@ -24,6 +28,7 @@ class Content(NamedTuple):
     codes: Array
     """By value, the ADN's reading of its bytes."""
     title_checksums: Array
+    """Of the titles that training saw."""
 
 
 @dataclass
@@ -33,22 +38,14 @@ class Model:
     counts: Counts
     neighbours: Neighbours
     embeddings: Embeddings
-    terms: Terms
-    content: Content
+    terms: TermWeights
+    ex3: Ex3Vectors
     runtime: Runtime
     open_index: Callable[[], Index]
+    newcomers: Array = field(default_factory=lambda: np.zeros((1, NEWCOMERS), np.int32))
+    """By product, some like it that came after training."""
 
     @cached_property
     def index(self) -> Index:
         """Only a changed catalogue needs it, so a worker may never pay for loading it."""
         return self.open_index()
-
-    @cached_property
-    def attributes(self) -> Array:
-        """By value, its attribute."""
-        return self.catalog.vocabulary.attributes()
-
-    @cached_property
-    def ranks(self) -> Array:
-        """By value, where it stands in its attribute's order, if there is one."""
-        return self.catalog.vocabulary.ranks()

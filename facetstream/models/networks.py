@@ -2,7 +2,6 @@
 
 import warnings
 from pathlib import Path
-from typing import get_args
 
 import torch
 from safetensors.torch import load, save
@@ -10,28 +9,31 @@ from torch import Tensor, nn
 
 from facetstream.models.attribert.inputs import MASK
 from facetstream.models.attribert.network import Attribert
-from facetstream.models.blend import candidates, shortlist
-from facetstream.models.blend.network import CandidateBlend, ValueBlend
+from facetstream.models.blend import Checklist, Choice
 from facetstream.models.ex3.expect import Adn, ValueCoder
 from facetstream.models.ex3.expect_inputs import HINTS
 from facetstream.models.ex3.extract import Extract
-from facetstream.models.manifest import WEIGHTS, Sizes
-from facetstream.models.runtimes.base import Graph
-from facetstream.schemas.settings.training import TrainingSettings
+from facetstream.models.manifest import WEIGHTS, Manifest
+from facetstream.state.histories import TARGETS
+
+_BLENDS = {"candidates": (Choice, TARGETS), "values": (Checklist, 2)}
 
 
 class Networks(nn.Module):
-    def __init__(self, settings: TrainingSettings, sizes: Sizes) -> None:
+    def __init__(self, manifest: Manifest) -> None:
         super().__init__()
-        self.settings, self.sizes = settings, sizes
+        settings, sizes = self.settings, self.sizes = manifest.settings, manifest.sizes
+        self._features = manifest.features
         self.attribert = Attribert(settings.attribert)
         self.extract = Extract(settings.extract, sizes.terms, sizes.vector)
         self.coder = ValueCoder(settings.adn.width)
         self.adn = Adn(settings.adn, sizes.attributes, sizes.vector)
-        self.candidates, self.values = CandidateBlend(), ValueBlend()
+        for blend, features in manifest.features.items():
+            kind, targets = _BLENDS[blend]
+            self.add_module(blend, kind(len(features), targets))
 
-    def by_graph(self) -> dict[Graph, nn.Module]:
-        return {graph: self.get_submodule(graph) for graph in get_args(Graph)}
+    def by_graph(self) -> dict[str, nn.Module]:
+        return dict(self.named_children())
 
     def load(self, weights: bytes) -> "Networks":
         self.load_state_dict(load(weights))
@@ -61,7 +63,7 @@ class Networks(nn.Module):
                     dynamo=False,
                 )
 
-    def _examples(self, graph: Graph) -> list[tuple[Tensor, int]]:
+    def _examples(self, graph: str) -> list[tuple[Tensor, int]]:
         """Inputs to trace with, each with the number of its leading axes that may vary."""
 
         def numbers(*shape: int, value: int = 1) -> tuple[Tensor, int]:
@@ -70,10 +72,9 @@ class Networks(nn.Module):
         def rows(*shape: int, fixed: int = 1) -> tuple[Tensor, int]:
             return torch.ones(shape), len(shape) - fixed
 
-        examples: dict[Graph, list[tuple[Tensor, int]]] = {
+        examples: dict[str, list[tuple[Tensor, int]]] = {
             "attribert": [rows(2, self.settings.attribert.width), numbers(3, 5), numbers(3, 5, value=MASK)],
-            "candidates": [rows(3, candidates.CANDIDATES, candidates.FEATURES, fixed=2)],
-            "values": [rows(3, shortlist.SHORTLIST, shortlist.FEATURES, fixed=2)],
+            **{blend: [rows(3, 5, len(features))] for blend, features in self._features.items()},
             "extract": [numbers(3, 5, value=0), rows(3, 5, fixed=0)],
             "coder": [numbers(3, 5)],
             "adn": [

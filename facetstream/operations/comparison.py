@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
+from facetstream.arrays import Array
 from facetstream.evaluation.bootstrap import Estimate
-from facetstream.models.arrays import Array
 from facetstream.schemas.errors import UserError
 
 _INTERVAL, _POWER = NormalDist().inv_cdf(0.975), NormalDist().inv_cdf(0.8)

@@ -31,6 +31,8 @@ _SCHEMA: dict[str, Any] = {
     **dict.fromkeys(
         ["event_id", "session_id", "visitor_id", "type", "item_id", "recommendation_id"], pl.String
     ),
+    **dict.fromkeys(["parent_id", "order_id", "login"], pl.String),
+    "robot": pl.Boolean,
     "timestamp": pl.Int64,
     "amount": pl.Float64,
     "item_ids": pl.List(pl.String),

@@ -10,15 +10,16 @@ from pydantic import BaseModel
 from facetstream.evaluation.bootstrap import Estimate
 from facetstream.evaluation.evaluate import Scored
 from facetstream.evaluation.report import HEADLINES
+from facetstream.models.folder import attribute_choices
 from facetstream.models.manifest import MANIFEST, read_manifest
 from facetstream.models.replacing import surviving
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.operations.promotion import promote
+from facetstream.operations.training import train_model
 from facetstream.recommender import Recommender
 from facetstream.schemas.settings import Settings
 from facetstream.sources.catalog import ProductTable
 from facetstream.state.session import DEFAULT_TTL
-from facetstream.training import train_model
 
 TRIAL_SHARE, FEWEST_SESSIONS, MOST_SESSIONS = 0.1, 100, 20_000
 TOLERANCE = 0.005
@@ -38,11 +39,9 @@ class Outcome(BaseModel):
 
 def with_exclusions_of(served: Path, settings: Settings) -> Settings:
     """What the serving model keeps from shoppers, its successor keeps from them too."""
-    if not ((found := surviving(served)) / MANIFEST).exists():
+    if not (surviving(served) / MANIFEST).exists():
         return settings
-    return settings.model_copy(
-        update={"attributes": settings.attributes.over(read_manifest(found).attributes)}
-    )
+    return settings.model_copy(update={"attributes": settings.attributes.over(attribute_choices(served))})
 
 
 def retrain(

@@ -20,7 +20,10 @@ from facetstream.schemas.times import EARLIEST_IN_MILLISECONDS, iso, millisecond
 
 __all__ = ["Event", "EventType", "Filter", "Id", "milliseconds"]
 
+Page = Literal["product", "results"]
 EventType = Literal["view", "cart", "purchase", "search", "refund"]
+PAGES: dict[str, Page] = {"view": "product", "search": "results"}
+"""The page that each type of event is answered for. The others get no answer."""
 MAX_RESULTS = 10_000
 MAX_FILTERS = 100
 

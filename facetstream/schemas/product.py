@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, PlainSerializer
 
 from facetstream.schemas.base import Id
-from facetstream.schemas.spelling import without_entities
+from facetstream.schemas.spelling import plain_value, without_entities
 from facetstream.schemas.text import MAX_ID, MAX_TEXT, ids, tidy, yes_or_no
 from facetstream.schemas.times import iso, last_moment, milliseconds
 
@@ -22,7 +22,7 @@ def values_of(given: object) -> Values:
     values: Values = []
     for value in given if isinstance(given, list) else (given,):
         if isinstance(value, str):
-            if text := tidy(without_entities(value[:MAX_TEXT])):
+            if text := tidy(plain_value(value[:MAX_TEXT])):
                 values.append(text)
         elif isinstance(value, bool):
             values.append("true" if value else "false")
@@ -38,7 +38,7 @@ def attribute_name(name: str) -> str:
 def title_of(given: object) -> str | None:
     """A feed may give several, and a spreadsheet takes 1984 for a number."""
     for title in values_of(given):
-        return title if isinstance(title, str) else str(title).removesuffix(".0")
+        return without_entities(title) if isinstance(title, str) else str(title).removesuffix(".0")
     return None
 
 

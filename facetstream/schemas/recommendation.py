@@ -10,6 +10,9 @@ class Refinement(Strict):
 
     attribute: str
     value: str
+    """As the catalogue has it, or a range's label. A search applies the filter by this."""
+    text: str = ""
+    """What to show a shopper: a category's last step, a yes in words, a range with its currency."""
     score: float
     label: str | None = None
     """The attribute's name for shoppers, where the settings give one."""
@@ -25,6 +28,7 @@ class Alternative(Strict):
     item_id: str
     value: str
     """The product's value of the group's attribute."""
+    text: str = ""
     score: float
     min: float | None = None
     max: float | None = None

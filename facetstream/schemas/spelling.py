@@ -17,6 +17,12 @@ def without_entities(text: str) -> str:
     return _ENTITY.sub(lambda found: html.unescape(f"&{found[1]}"), text) if "&" in text else text
 
 
+def plain_value(text: str) -> str:
+    """Without entities, unless a page would then read a new one, as in `R&amp;reg`. Its `text` has none."""
+    decoded = without_entities(text)
+    return decoded if decoded is text or html.unescape(decoded) == decoded else text
+
+
 def folded(text: str) -> str:
     """The same for spellings that differ in case, character width, spacing or a hyphen for a space."""
     text = unicodedata.normalize("NFKC", without_entities(text)).casefold()

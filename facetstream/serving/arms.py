@@ -1,9 +1,10 @@
 """The model's recommender and, while a holdout runs, its rival."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import blake2b
 
-from facetstream.recommender import Recommender
+from facetstream.answers.batch import Answers
+from facetstream.recommender import PastEvent, Recommender
 from facetstream.schemas.event import Event
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings.attributes import AttributeSettings
@@ -36,17 +37,25 @@ class Arms:
             return self.holdout
         return self.model
 
-    def step(self, events: Sequence[Event], sessions: Sequence[Session]) -> list[bytes | None]:
+    def step(self, events: Sequence[Event], sessions: Sequence[Session]) -> Answers:
         if not self.holdout:
             return self.model.step(events, sessions)
+        return self._by_arm(
+            events, lambda arm, own: arm.step([events[i] for i in own], [sessions[i] for i in own])
+        )
+
+    def answer_again(self, past: Sequence[PastEvent]) -> Answers:
+        return self._by_arm(past, lambda arm, own: arm.answer_again([past[i] for i in own]))
+
+    def _by_arm(
+        self, asked: Sequence[Event | PastEvent], answer: Callable[[Recommender, list[int]], Answers]
+    ) -> Answers:
         sides: dict[Recommender, list[int]] = {}
-        for position, event in enumerate(events):
-            sides.setdefault(self.of(event.session_id), []).append(position)
-        answers: list[bytes | None] = [None] * len(events)
+        for position, one in enumerate(asked):
+            sides.setdefault(self.of(one.session_id), []).append(position)
+        answers = Answers(len(asked))
         for arm, positions in sides.items():
-            answered = arm.step([events[i] for i in positions], [sessions[i] for i in positions])
-            for position, answer in zip(positions, answered, strict=True):
-                answers[position] = answer
+            answers.include(positions, answer(arm, positions))
         return answers
 
     def update_catalog(self, changes: Mapping[str, Product | None]) -> None:

@@ -4,17 +4,18 @@ import asyncio
 import logging
 from collections import Counter
 
-from facetstream.recommender.questions import recommendation_id
+from facetstream.ranking.requests import entry_of
+from facetstream.recommender import PastEvent
 from facetstream.schemas.dead_letter import Kind
 from facetstream.schemas.errors import UserError
-from facetstream.schemas.event import Event
+from facetstream.schemas.event import PAGES, Event
 from facetstream.serving.batching import Batcher
 from facetstream.serving.service import Service
 from facetstream.sources.events.visits import session_of
 from facetstream.sources.messages import BadRecord, MessageReader, Visits
-from facetstream.state.codec import VISIT, decode_visit, encode_visit, now
+from facetstream.state.codec import VISIT, decode_visit, encode_visit
 from facetstream.state.deletion import Deletion
-from facetstream.state.session import Session
+from facetstream.state.session import Session, now
 from facetstream.state.store import SessionStore
 from facetstream.state.visit import Visit
 
@@ -109,19 +110,15 @@ class Embedded:
         stored = self._store.load(event.session_id for event in events)
         sessions = [stored[event.session_id] for event in events]
         answers = self._service.step(events, sessions)
-        answers = [
-            answer or (self._again(event, session) if event.type in ("view", "search") else None)
-            for event, session, answer in zip(events, sessions, answers, strict=True)
-        ]
-        self._store.save(stored)
+        for position, (event, session) in enumerate(zip(events, sessions, strict=True)):
+            if not answers[position] and event.type in PAGES:
+                answers[position] = self._again(event, session)
+        self._store.save({name: session for name, session in stored.items() if session.sequence})
         return answers
 
     def _again(self, event: Event, session: Session) -> bytes | None:
         """A client's retry is answered from the session as it was when the event first came."""
-        arm, alone = self._service.arms.of(event.session_id), Session()
-        arm.take_in([event], [alone])
-        wanted = recommendation_id(event.session_id, alone.entries[0])
-        for position, entry in enumerate(session.entries):
-            if recommendation_id(event.session_id, entry) == wanted:
-                return arm.step([event], [session.until(position - 1)])[0]
-        return None
+        arm = self._service.arms.of(event.session_id)
+        if (position := session.position_of(entry_of(event, arm.model.catalog))) is None:
+            return None
+        return arm.answer_again([PastEvent(event.session_id, session, position, event)]).json()[0]

@@ -73,7 +73,9 @@ def replay(
             output.flush()
             progress.count(batch)
             progress.wrote(lines)
-            store.save(sessions, [(key, orjson.dumps(progress))])
+            store.save(
+                {name: one for name, one in sessions.items() if one.sequence}, [(key, orjson.dumps(progress))]
+            )
             written += len(answers)
     return written, skipped
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from facetstream.models import bundle
+from facetstream.answers.batch import Answers
+from facetstream.models.folder import load_model
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.recommender import Recommender
 from facetstream.schemas.errors import UserError
@@ -19,7 +20,7 @@ from facetstream.state.session import DEFAULT_TTL, Session
 
 log = logging.getLogger(__name__)
 
-OnStep = Callable[[Sequence[Event], Sequence[bytes | None], float], None]
+OnStep = Callable[[Sequence[Event], Answers, float], None]
 
 
 class Service:
@@ -67,7 +68,7 @@ class Service:
         with (
             snapshot(folder, source or folder, device)
             if self._lasting
-            else nullcontext(bundle.load(folder, device))
+            else nullcontext(load_model(folder, device))
         ) as model:
             recommender = Recommender(model, self.settings, self.session_ttl, arm=arm, baseline=baseline)
             recommender.warm_up()
@@ -89,9 +90,10 @@ class Service:
     def step(self, events: Sequence[Event], sessions: Sequence[Session]) -> list[bytes | None]:
         started = time.perf_counter()
         answers = self.arms.step(events, sessions)
+        written = answers.json()
         for callback in self.on_step:
             callback(events, answers, time.perf_counter() - started)
-        return answers
+        return written
 
     def update_catalog(self, changes: Mapping[str, Product | None]) -> None:
         self.arms.update_catalog(changes)

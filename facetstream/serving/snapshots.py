@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
 
-from facetstream.models import bundle
+from facetstream.models.folder import load_model
 from facetstream.models.manifest import MANIFEST, read_manifest
 from facetstream.models.model import Model
 from facetstream.models.replacing import previous_of, surviving
@@ -52,10 +52,10 @@ def snapshot(folder: Path, source: Path, device: DeviceName) -> Iterator[Model]:
         log.warning("Cannot copy %s (%s), so it is read into this process's own memory.", source, error)
         copy = None
     if not copy:
-        yield bundle.load(source, device)
+        yield load_model(source, device)
         return
     try:
-        model = bundle.load(copy, device, mapped=True)
+        model = load_model(copy, device, mapped=True)
     except BaseException as error:
         was_good = any(copy.glob("last-good-*"))
         _release(copy, hold)
@@ -64,7 +64,7 @@ def snapshot(folder: Path, source: Path, device: DeviceName) -> Iterator[Model]:
         if not was_good or copy == source:
             raise UserError(str(error).replace(str(copy), str(source))) from None
         # Only the copy is damaged, as after a power cut.
-        model = bundle.load(source, device)
+        model = load_model(source, device)
         shutil.rmtree(copy, ignore_errors=True)
     else:
         weakref.finalize(model, _release, copy, hold)

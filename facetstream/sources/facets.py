@@ -83,9 +83,7 @@ def choose_facets(products: Iterable[Product], settings: AttributeSettings) -> F
 
 def _facets(name: str, column: _Column) -> Iterator[Facet]:
     """One for each currency, the commonest first. Amounts that name none are taken to be in that."""
-    # Two accented spellings, such as pâte and pâté, are no one's slip of leaving the accents out.
-    accented = (text for text in column.texts if unaccented(word := folded(text)) != word)
-    apart = sorted(column.told_apart.union(_alike_but_for_accents(accented)))
+    apart = sorted(column.told_apart.union(meant_apart(column.texts)))
     currencies = sorted(filter(None, column.numbers), key=lambda code: (-column.numbers[code].total(), code))
     for position, currency in enumerate(currencies or [None]):
         numbers = column.numbers[currency] + (
@@ -94,6 +92,11 @@ def _facets(name: str, column: _Column) -> Iterator[Facet]:
         single = not column.is_money and (names_size(name) or numbers.keys() <= {0, 1} or are_sizes(numbers))
         edges = round_edges(numbers) if numbers and not single else []
         yield Facet(name=name, edges=edges, currency=currency, accents_matter=apart)
+
+
+def meant_apart(texts: Iterable[str]) -> list[str]:
+    """Two accented spellings, such as pâte and pâté, are no one's slip of leaving the accents out."""
+    return _alike_but_for_accents(text for text in texts if unaccented(word := folded(text)) != word)
 
 
 def _alike_but_for_accents(texts: Iterable[str]) -> list[str]:

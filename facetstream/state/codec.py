@@ -1,7 +1,6 @@
 """Sessions and visits as bytes, the same in RocksDB and in the changelog."""
 
 import struct
-import time
 from typing import Any
 
 import orjson
@@ -10,7 +9,8 @@ from facetstream.schemas.errors import UserError
 from facetstream.state.session import Session
 from facetstream.state.visit import Visit
 
-FORMAT = 1
+FORMAT = 2
+"""It only adds to format 1, whose bytes it reads as they are: details on a search, and more than one visit."""
 # Other keys start with a byte that no UTF-8 text holds: a visitor's current visit, which is stored and
 # expires like a session, and a partition's own records.
 VISIT, RESERVED = b"\xfe", b"\xff"
@@ -23,10 +23,6 @@ class DamagedState(UserError):
     """Stored sessions cannot be read."""
 
 
-def now() -> int:
-    return time.time_ns() // 1_000_000
-
-
 def encode(session: Session, stored_at: int) -> bytes:
     return _HEADER.pack(FORMAT, session.sequence, session.applied, stored_at) + orjson.dumps(session.entries)
 
@@ -36,7 +32,7 @@ def decode(value: bytes) -> Session:
 
 
 def encode_visit(visit: Visit, stored_at: int) -> bytes:
-    """Format 1 lays a visit out as it does a session: a sequence of 1, and a list that holds its times."""
+    """Behind the same header as a session, so that both expire alike."""
     return _HEADER.pack(FORMAT, 1, visit.applied, stored_at) + orjson.dumps([visit.times])
 
 
@@ -63,8 +59,8 @@ def stored_at(value: bytes) -> int:
 def check_format(version: int, what: str) -> None:
     if version > FORMAT:
         raise UserError(
-            f"{what} has state format {version}, and this facetstream reads format {FORMAT}. "
+            f"{what} has state format {version}, and this facetstream reads up to {FORMAT}. "
             "Upgrade facetstream."
         )
-    if version != FORMAT:
+    if version < 1:
         raise ValueError(version)

@@ -23,8 +23,9 @@ from rocksdict import (
 )
 
 from facetstream.schemas.errors import UserError
-from facetstream.state.codec import RESERVED, DamagedState, now, stored_at
+from facetstream.state.codec import RESERVED, DamagedState, stored_at
 from facetstream.state.deletion import Deletion
+from facetstream.state.session import now
 
 # A value of None deletes its key.
 Change = tuple[bytes, bytes | None]

@@ -20,11 +20,10 @@ from facetstream.state.codec import (
     decode_visit,
     encode,
     encode_visit,
-    now,
 )
 from facetstream.state.database import Change, Database
 from facetstream.state.deletion import Deletion
-from facetstream.state.session import Session
+from facetstream.state.session import Session, now
 from facetstream.state.visit import Visit
 
 log = logging.getLogger(__name__)

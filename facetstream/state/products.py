@@ -30,6 +30,14 @@ class ProductFile:
     def items(self) -> Iterator[tuple[str, str | None]]:
         return self._database.execute("SELECT id, json FROM products ORDER BY rowid")
 
+    def sample(self, count: int) -> list[str]:
+        """About that many, spread over the file."""
+        [last] = self._database.execute("SELECT max(rowid) FROM products").fetchone()
+        rows = ",".join(map(str, range(1, (last or 0) + 1, (last or 0) // count + 1)))
+        return [
+            json for (json,) in self._database.execute(f"SELECT json FROM products WHERE rowid IN ({rows})")
+        ]
+
     def after(self, item_id: str) -> Iterator[tuple[str, str | None]]:
         return self._database.execute("SELECT id, json FROM products WHERE id > ? ORDER BY id", (item_id,))
 

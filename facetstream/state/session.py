@@ -1,5 +1,6 @@
-"""A session's value: what it remembers, and how an event changes it."""
+"""A session's value: what it remembers, when two events are the same, and how an event changes it."""
 
+import time
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
@@ -7,15 +8,30 @@ from typing import Any
 HISTORY = 50
 DAY = 86_400_000
 DEFAULT_TTL = 14 * DAY
+# An event that is dated later than this from now comes from a wrong clock.
+_FAR_AHEAD = 90 * DAY
 
-# [event id or None, milliseconds, type, product id or None]. A list, since it is stored as JSON as it is.
+# [event id or None, milliseconds, type, product id or None], and for a search, its details.
+# A list, since it is stored as JSON as it is.
 Entry = list[Any]
-EVENT_ID, TIME, TYPE, ITEM = range(4)
+EVENT_ID, TIME, TYPE, ITEM, DETAILS = range(5)
+_time_of = itemgetter(TIME)
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
 
 
 def expired_before(now: int, ttl: int) -> int:
     """Sessions last stored before this time may be freed. The margin is for events that are on their way."""
     return now - ttl - ttl // 4
+
+
+def identity(entry: Entry) -> tuple[Any, ...]:
+    """Equal for an event and its repeats. Without an id, its time and its details tell it apart."""
+    if entry[EVENT_ID]:
+        return entry[TYPE], entry[ITEM], entry[EVENT_ID]
+    return entry[TYPE], entry[ITEM], entry[TIME], *entry[DETAILS:]
 
 
 @dataclass(slots=True)
@@ -29,28 +45,47 @@ class Session:
 
     def add(self, entry: Entry, ttl: int) -> bool:
         """Take an event in. False if it is a repeat, which changes nothing."""
-        event_id, time, kind, item = entry
-        newest = time if not self.entries else self.entries[0][TIME]
-        for other_id, other_time, other_kind, other_item in self.entries:
-            if (
-                other_item == item
-                and other_id == event_id
-                and other_kind == kind
-                and (event_id is not None or other_time == time)
-            ):
+        if entries := self.entries:
+            if self.position_of(entry) is not None:
                 return False
-            if other_time > newest:
-                newest = other_time
-        if time - newest > ttl:
-            self.sequence, self.entries = 0, []
+            if entry[TIME] - min(map(_time_of, entries)) > ttl and _follows_a_gap(entry, entries, ttl):
+                self.sequence, self.entries = 0, []
         self.sequence += 1
         self.entries.append(entry)
         del self.entries[:-HISTORY]
         return True
 
+    def position_of(self, entry: Entry) -> int | None:
+        """Where the same event is among `entries`."""
+        item, event_id = entry[ITEM], entry[EVENT_ID]
+        for position, other in enumerate(self.entries):
+            if other[ITEM] == item and other[EVENT_ID] == event_id and identity(other) == identity(entry):
+                return position
+        return None
+
     def in_time_order(self) -> list[Entry]:
-        return sorted(self.entries, key=itemgetter(TIME))
+        """One from a wrong clock is given the time of the one that arrived before it."""
+        ordered = sorted(self.entries, key=_time_of)
+        if ordered and ordered[-1][TIME] - ordered[0][TIME] > _FAR_AHEAD:
+            return sorted(_with_true_times(self.entries), key=_time_of)
+        return ordered
 
     def until(self, position: int) -> "Session":
         """The session as it was when `entries[position]` had just arrived."""
         return Session(self.sequence - len(self.entries) + position + 1, self.entries[: position + 1])
+
+
+def _follows_a_gap(entry: Entry, entries: list[Entry], ttl: int) -> bool:
+    *earlier, latest = (one[TIME] for one in _with_true_times([*entries, entry]))
+    return bool(latest - max(earlier) > ttl)
+
+
+def _with_true_times(entries: list[Entry]) -> list[Entry]:
+    horizon = now() + _FAR_AHEAD
+    if (last := next((entry[TIME] for entry in entries if entry[TIME] < horizon), None)) is None:
+        return entries  # All by one clock, so their gaps are true.
+    mended = []
+    for entry in entries:
+        last = entry[TIME] if entry[TIME] < horizon else last
+        mended.append([entry[EVENT_ID], last, *entry[TYPE:]])
+    return mended

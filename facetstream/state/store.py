@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Self
 
 from facetstream.schemas.errors import UserError
-from facetstream.state.codec import decode, encode, now
+from facetstream.state.codec import decode, encode
 from facetstream.state.database import Change, Database
 from facetstream.state.deletion import Deletion
 from facetstream.state.folder import EMBEDDED, InUse, StateFolder
 from facetstream.state.inspection import StateReader
-from facetstream.state.session import Session, expired_before
+from facetstream.state.session import Session, expired_before, now
 
 
 class SessionStore:

@@ -20,8 +20,8 @@ from aiokafka.errors import (
     UnknownProducerId,
 )
 
-from facetstream.state.codec import now
 from facetstream.state.partition import CLAIM, Partition
+from facetstream.state.session import now
 from facetstream.streams.cluster import Cluster
 from facetstream.streams.reading import Reader, open_reader
 from facetstream.streams.writing import Message, Writer, open_writer

@@ -11,9 +11,8 @@ from contextlib import suppress
 from aiokafka import TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 
-from facetstream.state.codec import now
 from facetstream.state.partition import Partition
-from facetstream.state.session import expired_before
+from facetstream.state.session import expired_before, now
 from facetstream.streams.changelog import ChangelogWriter
 from facetstream.streams.faust_internals import App
 from facetstream.streams.fetching import FetchedRecords, Fetcher, RecordsByPartition

@@ -9,7 +9,7 @@ from functools import lru_cache
 from aiokafka import AIOKafkaProducer
 from aiokafka.partitioner import murmur2
 
-from facetstream.state.codec import now
+from facetstream.state.session import now
 from facetstream.streams import aiokafka_internals
 from facetstream.streams.cluster import Cluster
 

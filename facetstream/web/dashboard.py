@@ -6,10 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
-import orjson
 from fastapi import APIRouter, Query
 from fastapi.responses import FileResponse
 
+from facetstream.models.linking import importances
+from facetstream.recommender import PastEvent
 from facetstream.serving.embedded import Embedded
 from facetstream.state.inspection import products_of
 from facetstream.state.session import EVENT_ID, ITEM, TIME, TYPE, Session
@@ -49,8 +50,9 @@ def dashboard(node: Node) -> APIRouter:
     async def session(id: str) -> dict[str, Any]:
         """Its events as they arrived, each view with its answer, and every product that those name."""
         found = await node.session(id := id_in(id))
-        recalled = node.service.arms.of(id).recall(id, found, range(len(found.entries)))
-        answers = {answer["sequence"]: answer for answer in map(orjson.loads, recalled)}
+        views = [PastEvent(id, found, at) for at, entry in enumerate(found.entries) if entry[TYPE] == "view"]
+        recalled = filter(None, node.service.arms.answer_again(views).recommendations())
+        answers = {answer.sequence: answer.model_dump(exclude_unset=True) for answer in recalled}
         events = [
             {
                 "sequence": sequence,
@@ -69,10 +71,14 @@ def dashboard(node: Node) -> APIRouter:
         return {"session_id": id, "events": events, "products": _products(node, named)}
 
     @router.get("/api/importances")
-    async def importances(
+    async def attribute_weights(
         session: str, pivot: str, item: Annotated[list[str], Query(max_length=_MOST_IN_A_GROUP)]
     ) -> dict[str, dict[str, float]]:
-        return node.service.arms.of(id_in(session)).importances(pivot, item)
+        arm = node.service.arms.of(id_in(session))
+        return {
+            item_id: {name: share for name, share in shares.items() if not arm.attributes.excludes(name)}
+            for item_id, shares in importances(arm.model, pivot, item).items()
+        }
 
     return router
 

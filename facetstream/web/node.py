@@ -7,13 +7,12 @@ from typing import Protocol
 
 from fastapi import HTTPException
 
+from facetstream.recommender import PastEvent
 from facetstream.schemas.dead_letter import Kind
-from facetstream.schemas.event import Event
 from facetstream.schemas.text import required_id
 from facetstream.serving.batching import Batcher
 from facetstream.serving.reloading import Reloader
 from facetstream.serving.service import Service
-from facetstream.sources.events.log import COLUMNS, event_of
 from facetstream.state.deletion import Deletion
 from facetstream.state.session import TYPE, Session
 from facetstream.web.activity import Activity
@@ -46,23 +45,20 @@ def id_in(text: str) -> str:
 class Node:
     def __init__(self, engine: Engine, service: Service, reloader: Reloader, state: Path) -> None:
         self.engine, self.service, self.reloader, self.state = engine, service, reloader, state
-        self.activity = Activity(service)
+        self.activity = Activity()
         service.on_step.append(self.activity.see)
         engine.on_deleted.append(self.activity.forget)
         self._reads = Batcher(self._answer_again)
 
     async def latest(self, session_id: str) -> bytes | None:
-        """Its last view goes through the step again, with a copy of the session as it was before that."""
+        """The answer to its last view, without what the shopper has met since."""
         session = await self.session(session_id)
         if not (views := [at for at, entry in enumerate(session.entries) if entry[TYPE] == "view"]):
             raise HTTPException(404, "The session has no view.")
-        stored = zip(["event_id", "timestamp", "type", "item_id"], session.entries[views[-1]], strict=True)
-        view = event_of(dict.fromkeys(COLUMNS) | dict(stored, session_id=session_id))
-        return await self._reads.ask((view, session.until(views[-1] - 1)))
+        return await self._reads.ask(PastEvent(session_id, session, views[-1], for_now=True))
 
-    def _answer_again(self, reads: list[tuple[Event, Session]]) -> list[bytes | None]:
-        sessions = [Session(session.sequence, session.entries[:]) for _, session in reads]
-        return self.service.arms.step([view for view, _ in reads], sessions)
+    def _answer_again(self, reads: list[PastEvent]) -> list[bytes | None]:
+        return self.service.arms.answer_again(reads).json()
 
     async def session(self, session_id: str) -> Session:
         try:

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from facetstream.demo.shop import Shop
+from facetstream.models.linking import importances
 from facetstream.models.networks import Networks
 from facetstream.models.runtimes.torch import TorchRuntime
 from facetstream.recommender import Recommender
@@ -34,7 +35,7 @@ def pair(folder):
     assert isinstance(other.model.runtime, TorchRuntime) == HAS_GPU
     if not HAS_GPU:
         weights = (folder / "weights.safetensors").read_bytes()
-        networks = Networks(onnx.model.manifest.settings, onnx.model.manifest.sizes).load(weights)
+        networks = Networks(onnx.model.manifest).load(weights)
         other.model.runtime = TorchRuntime(networks.by_graph(), torch.device("cpu"), fixed_shapes=True)
     return onnx, other
 
@@ -67,7 +68,10 @@ def test_both_runtimes_follow_a_changed_catalogue(pair):
         Shopper(recommender).view("p1001")
         for product in changed, new:
             recommender.update_catalog({product.item_id: product})
-        answer, shares = Shopper(recommender).view("new", "p1001"), recommender.importances("new", ["p1001"])
+        answer, shares = (
+            Shopper(recommender).view("new", "p1001"),
+            importances(recommender.model, "new", ["p1001"]),
+        )
         found.append([answer.journey[0].score, *shares["p1001"].values()])
     assert found[0] == pytest.approx(found[1], abs=1e-2 if HAS_GPU else 1e-4)
 

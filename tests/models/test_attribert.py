@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from facetstream.models.arrays import Ragged
+from facetstream.arrays.ragged import Ragged
 from facetstream.models.attribert.inputs import KINDS, MASK, tokenise
 from facetstream.models.attribert.network import Attribert
-from facetstream.models.histories import VIEW, Histories
-from facetstream.models.training.attribert import hide
 from facetstream.schemas.settings.training import AttribertSettings
+from facetstream.state.histories import VIEW, Histories
+from facetstream.training.attribert import hide
 
 
 @pytest.fixture
@@ -22,14 +22,9 @@ def tokens_of(*products):
         np.array([v for product in products for v in product], np.int32), [0, *map(len, products)]
     )
     count = len(products)
-    histories = Histories(
-        np.arange(1, count + 1, dtype=np.int32),
-        np.full(count, VIEW, np.int8),
-        np.array([0]),
-        np.array([count]),
-        np.array([count], np.int32),
-        np.zeros(1, np.float32),
-    )
+    items = Ragged.of(np.arange(1, count + 1, dtype=np.int32), [count])
+    kinds = Ragged.of(np.full(count, VIEW, np.int8), [count])
+    histories = Histories(items, kinds, np.array([count], np.int32), np.zeros(1, np.float32))
     return tokenise(histories, values, history=12, per_value=True)[:2]
 
 

@@ -5,6 +5,7 @@ import torch
 from facetstream.demo.shop import Shop
 from facetstream.models.ex3.expect import ValueCoder
 from facetstream.models.ex3.expect_inputs import spelled
+from facetstream.models.linking import importances as importances_of
 from facetstream.schemas.product import Product
 from tests.shops import Shopper, briefly, shown, trained
 
@@ -21,7 +22,9 @@ def test_where_one_attribute_decides_the_adn_finds_it(tmp_path, deciding):
     shares = [
         importances
         for pivot in shop.catalog["item_id"][::12]
-        for importances in recommender.importances(pivot, shown(Shopper(recommender).view(pivot))).values()
+        for importances in importances_of(
+            recommender.model, pivot, shown(Shopper(recommender).view(pivot))
+        ).values()
     ]
     assert max(shares[0], key=lambda name: np.mean([one[name] for one in shares])) == deciding
 
@@ -33,7 +36,7 @@ def test_an_unseen_value_still_gets_a_score(load, demo):
         for color in ("Heliotrope", "Ecru")
     }
     recommender.update_catalog(changes)
-    one, other = recommender.importances("p1002", list(changes)).values()
+    one, other = importances_of(recommender.model, "p1002", list(changes)).values()
     assert sum(one.values()) == pytest.approx(1)
     assert 0 < one["color"] != other["color"] > 0
 

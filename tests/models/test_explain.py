@@ -6,13 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from facetstream.models.catalog.catalog import Catalog
-from facetstream.models.ex3.assignment import assign_once_each, solve_linear_program
-from facetstream.models.ex3.explain import fill_groups
-from facetstream.models.ex3.headings import Facts, Shape, choose_headings
+from facetstream.answers.phrases import Phrases
+from facetstream.catalog.catalog import Catalog
+from facetstream.models.ex3.explain.assignment import assign_once_each, solve_linear_program
+from facetstream.models.ex3.explain.groups import fill_groups
+from facetstream.models.ex3.explain.headings import GroupLimits, HeadingTables, Pool, choose_headings
 from facetstream.models.ex3.neighbours import Neighbours
-from facetstream.models.ex3.pool import Pool
-from facetstream.recommender.phrases import Phrases
 from facetstream.schemas.product import Facet, Product
 from facetstream.schemas.settings.serving import GroupSettings, Wording
 
@@ -50,27 +49,22 @@ def test_the_fast_assignment_equals_the_linear_program(worth, size):
     assert total(worth, fast, size, 1) == total(worth, solve_linear_program(worth, size, 1), size, 1)
 
 
-def explain(pivot, candidates, importances=None):
+def explain(pivot, candidates, importances=None, similar=-1):
     """Explanations with their members, for candidates of falling relevance."""
-    facets = [Facet(name=name, edges=[20, 40, 60] if name == "price" else []) for name in pivot]
+    facets = [Facet(name=name, edges=[20, 40, 60] if isinstance(pivot[name], int) else []) for name in pivot]
     products = [Product(item_id=str(n), attributes=one) for n, one in enumerate([pivot, *candidates])]
     catalog, count = Catalog.of(products, facets), len(candidates)
     vocabulary, items = catalog.vocabulary, np.arange(2, 2 + count, dtype=np.int32)
     phrases, neighbours = Phrases(vocabulary, Wording()), Neighbours.empty(len(catalog), count, len(pivot))
     neighbours.items[1], neighbours.importances[1] = items, importances or 255
     every = np.ones(len(vocabulary), bool)
-    facts = Facts(
-        vocabulary.attributes(), vocabulary.ranks(), 0 * every.astype("f4"), every, phrases.texts, len(facets)
-    )
-    pool = Pool(items[None], np.linspace(0.1, 0.05, count, dtype=np.float32)[None])
-    headings = choose_headings(
-        np.array([1], np.int32), pool, catalog.arrays.values, neighbours, facts, Shape(5, 5, 1, True, 25)
-    )
+    by_value = vocabulary.attributes, vocabulary.ranks, 0 * every.astype("f4"), every, every
+    tables = HeadingTables(catalog.values, *by_value, phrases.texts, phrases.meanings, len(facets))
+    pool = Pool(items[None], np.linspace(0.1, 0.05, count, dtype=np.float32)[None], np.array([similar]))
+    headings = choose_headings(np.array([1], np.int32), pool, neighbours, tables, GroupLimits(5, 5, 1, True))
     groups = fill_groups(pool, headings, GroupSettings())
     return {
-        bytes(phrases.fragments.headings.flat(np.array([heading]))[1]).decode().split('"')[11]: sorted(
-            row[row > 0] - 1
-        )
+        phrases.heading(heading)["explanation"]: sorted(row[row > 0] - 1)
         for heading, row in zip(groups.headings[0], groups.items[0], strict=True)
         if row.any()
     }
@@ -110,3 +104,18 @@ def test_two_attributes_never_give_one_explanation():
 
 def test_a_heading_names_the_last_step_of_a_category():
     assert explain({"category": "Home > Rugs"}, [{"category": "Home > Lamps"}]) == {"Related, in Lamps": [1]}
+
+
+def test_only_products_that_are_like_the_pivot_are_called_similar():
+    candidates = [{"color": color} for color in ("Rust", "Olive")]
+    groups = explain({"color": "Navy"}, candidates, similar=0b01)
+    assert [members for words, members in groups.items() if words.startswith("Similar")] in ([], [[1]])
+    assert [2 in members for words, members in groups.items() if words.startswith("Other ideas, in ")] == [
+        True
+    ]
+
+
+def test_no_two_headings_name_the_same_thing():
+    pivot = {"type": "Ring", "tags": "Rings", "category": "Men > Rings"}
+    groups = explain(pivot, [pivot] * 12 + [{"category": "Women > Rings"}])
+    assert sum("Ring" in words for words in groups) == 1

@@ -32,7 +32,7 @@ def test_other_neighbours_are_found_when_most_of_the_shop_sells_out(load, demo):
     recommender = load()
     recommender.update_catalog(dict.fromkeys(id for n, id in enumerate(demo.products) if n % 10))
     assert {"p1011", "p1021", "p1031", "p1041", "p1051"} <= set(shown(Shopper(recommender).view("p1001")))
-    assert recommender.offer.products[recommender.model.neighbours.items[1]].sum() > 12
+    assert recommender.assortment.products[recommender.model.neighbours.items[1]].sum() > 12
 
 
 def test_a_new_twin_is_offered_beside_each_product(load, demo):

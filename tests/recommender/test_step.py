@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from facetstream.recommender import Recommender
+from facetstream.recommender import PastEvent, Recommender
 from facetstream.schemas.event import Event
 from facetstream.schemas.recommendation import Recommendation
 from facetstream.schemas.settings import Settings
@@ -104,7 +104,7 @@ def test_a_long_gap_starts_afresh(load):
 def test_recall_gives_the_answers_again(load):
     shopper = Shopper(load())
     answers = [shopper.view("p1001"), shopper.do("cart", "p1001"), shopper.view("p1002")]
-    recalled = shopper.recommender.recall("s", shopper.session, range(3))
+    recalled = shopper.recommender.answer_again([PastEvent("s", shopper.session, at) for at in (0, 2)]).json()
     assert list(map(Recommendation.model_validate_json, recalled)) == answers[::2]
 
 

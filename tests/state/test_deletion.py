@@ -9,10 +9,10 @@ from facetstream.schemas.errors import UserError
 from facetstream.schemas.text import MAX_ID, optional_id
 from facetstream.sources.events.visits import session_of
 from facetstream.state import database
-from facetstream.state.codec import VISIT, now
+from facetstream.state.codec import VISIT
 from facetstream.state.deletion import Deletion
 from facetstream.state.inspection import StateReader
-from facetstream.state.session import DAY, Session
+from facetstream.state.session import DAY, Session, now
 from facetstream.state.store import SessionStore, delete_from_folder
 from tests.kafka import START, eventually
 from tests.state.traces import traces

@@ -6,9 +6,8 @@ from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
 from aiokafka.errors import ProducerFenced
 
-from facetstream.state.codec import now
 from facetstream.state.partition import Partition
-from facetstream.state.session import DAY
+from facetstream.state.session import DAY, now
 from facetstream.streams import aiokafka_internals, changelog, writing
 from facetstream.streams.changelog import MustStartOver, fences_by_epoch, take_over
 from facetstream.streams.cluster import run

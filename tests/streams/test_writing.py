@@ -5,7 +5,7 @@ import pytest
 
 from facetstream.schemas.event import Event
 from facetstream.schemas.settings.kafka import KafkaSettings
-from facetstream.state.codec import now
+from facetstream.state.session import now
 from facetstream.streams.cluster import Cluster, run
 from facetstream.streams.publishing import publish
 from facetstream.streams.writing import open_writer

@@ -29,7 +29,7 @@ def test_concurrent_shoppers_get_the_answers_of_the_step(serve, model, shop):
 
     with ThreadPoolExecutor(8) as pool:
         for events, replies in zip(sessions, pool.map(visit, sessions), strict=True):
-            expected = recommender.step(events, [Session()] * len(events))
+            expected = recommender.step(events, [Session()] * len(events)).json()
             assert [reply.status for reply in replies] == [200 if one else 204 for one in expected]
             for reply, answer in zip(replies, expected, strict=True):
                 assert not answer or offered(reply.json) == offered(json.loads(answer))

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetstream.models.arrays import Array, Ragged, kernel
-from facetstream.models.histories import Histories
+from facetstream.arrays import Array
+from facetstream.arrays.kernels import kernel
+from facetstream.arrays.ragged import Ragged, row_of
+from facetstream.state.histories import Histories
 
 # A token's mark is its place, counted back from the mask, times KINDS, plus its kind. Mark 0 is padding.
 MASK, KINDS = 4, 5
@@ -26,21 +28,17 @@ class Embeddings(NamedTuple):
 def _tokenise(
     histories: Histories, values: Ragged, history: int, per_value: bool, width: int
 ) -> tuple[Array, ...]:
-    count = len(histories.ends)
+    count = len(histories.anchors)
     tokens, marks = np.zeros((count, width), np.int32), np.zeros((count, width), np.int32)
     lengths = np.ones(count, np.int32)
     for i in range(count):
-        marks[i, 0], length, place = MASK, 1, 0
-        for at in range(histories.ends[i] - 1, histories.starts[i] - 1, -1):
-            item = histories.items[at]
-            if item and place < history:
-                place += 1
-                first, end = values.bounds[item, 0], values.bounds[item, 1]
-                for j in range(min(end - first, MOST_VALUES) if per_value else 1):
-                    tokens[i, length] = values.data[first + j] if per_value else item
-                    marks[i, length] = place * KINDS + histories.kinds[at]
-                    length += 1
-        lengths[i] = length
+        items, kinds, marks[i, 0] = row_of(histories.items, i), row_of(histories.kinds, i), MASK
+        for back in range(1, min(len(items), history) + 1):
+            own = row_of(values, items[-back])
+            for n in range(min(len(own), MOST_VALUES) if per_value else 1):
+                tokens[i, lengths[i]] = own[n] if per_value else items[-back]
+                marks[i, lengths[i]] = back * KINDS + kinds[-back]
+                lengths[i] += 1
     return tokens, marks, lengths
 
 

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from facetstream.models.attribert.inputs import KINDS
-from facetstream.models.histories import TARGETS
 from facetstream.schemas.settings.training import AttribertSettings
+from facetstream.state.histories import TARGETS
 
 
 class Layer(nn.Module):

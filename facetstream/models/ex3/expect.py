@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from facetstream.models.blend.counts import RECENT_VIEWS
+from facetstream.counts.tables import RECENT_VIEWS
 from facetstream.models.ex3.expect_inputs import HINTS
 from facetstream.models.ex3.index import POPULARITY, SHARPNESS
 from facetstream.schemas.settings.training import AdnSettings

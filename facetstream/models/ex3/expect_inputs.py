@@ -1,11 +1,14 @@
 """Pivots and candidates as the ADN's inputs."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from facetstream.models.arrays import Array, Ragged, kernel
-from facetstream.models.blend.counts import LATEST_VIEWS
+from facetstream.arrays import Array
+from facetstream.arrays.kernels import inner, kernel
+from facetstream.arrays.ragged import Ragged, row_of
+from facetstream.counts.tables import LATEST_VIEWS
 
 MOST_ATTRIBUTES = 24
 MOST_BYTES = 200
@@ -15,48 +18,52 @@ HINTS = 5
 def spelled(texts: Sequence[str]) -> Array:
     """Each text's bytes, counted from 1 and padded with zeros."""
     encoded = Ragged.of_bytes([text.casefold().encode() or b" " for text in texts])
-    return Ragged(encoded.data.astype(np.int32) + 1, encoded.bounds).padded(np.arange(len(texts)), MOST_BYTES)
+    return Ragged(encoded.data.astype(np.int32) + 1, encoded.bounds).padded(
+        slice(None), MOST_BYTES, least=MOST_BYTES
+    )
+
+
+class Comparison(NamedTuple):
+    """Over each pivot's first attributes. Of several values, the rarest stands for the attribute."""
+
+    names: Array
+    """By [pivot, place], the attribute's number counted from 1."""
+    own: Array
+    other: Array
+    """By [pivot, candidate, place]."""
+    overlap: Array
+    """The share of the pivot's values that the candidate has too."""
 
 
 @kernel
 def compare(
     pivots: Array, candidates: Array, values: Ragged, attributes: Array, commonness: Array, width: int
-) -> tuple[Array, Array, Array, Array]:
-    """For each pivot's first attributes: their numbers from 1, its value, each candidate's, and the overlap.
-
-    Of several values, the rarest stands for the attribute, and the overlap counts them all.
-    """
+) -> Comparison:
     batch, count = candidates.shape
     names, own = np.zeros((batch, width), np.int32), np.zeros((batch, width), np.int32)
     other, overlap = np.zeros((batch, count, width), np.int32), np.zeros((batch, count, width), np.float32)
-    places, held = np.zeros(attributes.max() + 1, np.int32), np.zeros(len(attributes), np.bool_)
-    sizes = np.zeros(width, np.float32)
-    for i in range(batch):
-        first, last, used = values.bounds[pivots[i], 0], values.bounds[pivots[i], 1], 0
-        sizes[:] = 0
-        for at in range(first, last):
-            value = values.data[at]
-            if not places[attributes[value]] and used < width:
-                names[i, used] = attributes[value] + 1
+    places, sizes = np.empty(attributes.max() + 1, np.int32), np.empty(width, np.float32)
+    for i, pivot in enumerate(pivots):
+        held, used, places[:], sizes[:] = row_of(values, pivot), 0, -1, 0
+        for value in held:
+            if places[attributes[value]] < 0 and used < width:
+                names[i, used], places[attributes[value]] = attributes[value] + 1, used
                 used += 1
-                places[attributes[value]] = used
-            place = places[attributes[value]] - 1
+            place = places[attributes[value]]
             if place >= 0:
-                held[value] = True
-                sizes[place] += 1
-                if not own[i, place] or commonness[value] < commonness[own[i, place]]:
-                    own[i, place] = value
-        for c in range(count):
-            for at in range(values.bounds[candidates[i, c], 0], values.bounds[candidates[i, c], 1]):
-                value = values.data[at]
-                place = places[attributes[value]] - 1
+                own[i, place], sizes[place] = _rarer(value, own[i, place], commonness), sizes[place] + 1
+        for c, candidate in enumerate(candidates[i]):
+            for value in row_of(values, candidate):
+                place = places[attributes[value]]
                 if place >= 0:
-                    overlap[i, c, place] += held[value] / sizes[place]
-                    if not other[i, c, place] or commonness[value] < commonness[other[i, c, place]]:
-                        other[i, c, place] = value
-        for at in range(first, last):
-            held[values.data[at]], places[attributes[values.data[at]]] = False, 0
-    return names, own, other, overlap
+                    other[i, c, place] = _rarer(value, other[i, c, place], commonness)
+                    overlap[i, c, place] += (value in held) / sizes[place]
+    return Comparison(names, own, other, overlap)
+
+
+@inner
+def _rarer(value: int, so_far: int, commonness: Array) -> int:
+    return value if not so_far or commonness[value] < commonness[so_far] else so_far
 
 
 def popularity_hints(product_counts: Array, pivots: Array, candidates: Array) -> Array:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetstream.models.arrays import Array, kernel
+from facetstream.arrays import Array
+from facetstream.arrays.kernels import inner
 
 # Columns of `Neighbours.signals`: the shares of moves to and from the neighbour, then Extract's and the ADN's
 # views.
@@ -37,7 +38,7 @@ def encoded(shares: Array) -> Array:
     return codes
 
 
-@kernel
+@inner
 def decoded(code: int) -> float:
     root = np.float32(code) * np.float32(1 / 65535)
     return root * root  # type: ignore[return-value]

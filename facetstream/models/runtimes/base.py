@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal, Protocol
 
-from facetstream.models.arrays import Array
+from facetstream.arrays import Array
 
-Graph = Literal["attribert", "candidates", "values", "extract", "coder", "adn"]
+Graph = str
+"""attribert, extract, coder, adn, or the name of a blend."""
 DeviceName = Literal["auto", "cpu", "cuda"]
 # Few enough for the activations to stay in a processor's cache.
 CPU_CELLS = 8192

@@ -26,6 +26,6 @@ def open_runtime(device: DeviceName, manifest: Manifest, read: Callable[[str], b
         from facetstream.models.runtimes.torch import TorchRuntime, torch_device
 
         if (gpu := torch_device(device)).type == "cuda":
-            networks = Networks(manifest.settings, manifest.sizes).load(read(WEIGHTS)).to(gpu)
+            networks = Networks(manifest).load(read(WEIGHTS)).to(gpu)
             return TorchRuntime(networks.by_graph(), gpu, fixed_shapes=True)
     return OnnxRuntime(lambda graph: read(f"{graph}.onnx"))

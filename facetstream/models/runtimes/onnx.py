@@ -8,7 +8,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 import onnxruntime
 
-from facetstream.models.arrays import Array
+from facetstream.arrays import Array
 from facetstream.models.runtimes.base import CPU_CELLS, Graph
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import torch
 from torch import Tensor, nn
 
-from facetstream.models.arrays import Array
+from facetstream.arrays import Array
 from facetstream.models.runtimes.base import CPU_CELLS, DeviceName, Graph
 from facetstream.schemas.errors import UserError
 

@@ -71,6 +71,8 @@ class Wording(Templates):
 
     attributes: dict[str, Templates] = {}
     """Templates for single attributes."""
+    unlike: Templates = Templates()
+    """For groups with products that are not like the pivot, whose words must not call them similar."""
     labels: dict[str, str] = {}
     """Attributes' names for shoppers."""
     under: Annotated[str, _template("max")] = "Under {max}"

@@ -1,10 +1,8 @@
 """From a catalogue's records to its products."""
 
 from collections.abc import Mapping
-from importlib import import_module
-from pathlib import Path
-from pkgutil import iter_modules
 
+from facetstream.discovery import modules_in
 from facetstream.schemas.product import attribute_name
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.sources.catalog.layout import Layout
@@ -16,8 +14,7 @@ from facetstream.sources.options import DATE_ORDERS, choice, guessed_flags, look
 from facetstream.sources.paths import key_of
 from facetstream.sources.report import BadRecord, Report, listing
 
-for _module in iter_modules([Path(__file__).with_name("formats")]):
-    import_module(f"facetstream.sources.catalog.formats.{_module.name}")
+modules_in("facetstream.sources.catalog.formats")
 # Each `Layout` in that folder. A long table has the plain format's mark too, so more marks come first.
 FORMATS = {kind.NAME: kind for kind in sorted(Layout.__subclasses__(), key=lambda kind: -len(kind.MARKS))}
 

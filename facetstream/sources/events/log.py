@@ -16,13 +16,14 @@ from facetstream.sources.events.clock import Clock, drop_where
 from facetstream.sources.events.identity import identity_and_time
 from facetstream.sources.events.mapping import EventMapping
 from facetstream.sources.events.robots import robot_sessions
-from facetstream.sources.events.rows import RowReader
+from facetstream.sources.events.rows import SCHEMA, RowReader
 from facetstream.sources.events.sessions import SessionCutter
 from facetstream.sources.events.spill import Spill, gathered, in_time_order
 from facetstream.sources.report import Report
 from facetstream.sources.unchecked import unchecked
 
 COLUMNS = [name for name, field in Event.model_fields.items() if not field.exclude]
+NO_EVENTS = pl.DataFrame(schema=SCHEMA).with_columns(pl.col("timestamp").cast(pl.Int64)).select(COLUMNS)
 _IS_EVENT = pl.col("type").is_not_null()
 _ROBOT = "a robot, by the tracker's label or its user agent"
 

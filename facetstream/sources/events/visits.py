@@ -2,25 +2,23 @@
 
 from collections.abc import MutableMapping, Sequence
 
-from facetstream.schemas.times import PLAUSIBLE
 from facetstream.schemas.visitors import session_name
 
 IDLE = 30 * 60_000
+_REMEMBERED = 4
 Visits = MutableMapping[str, Sequence[int]]
-"""Each visitor's current session, as [first, last] in milliseconds."""
+"""The first and last times of each of a visitor's latest sessions, the one that was last used first."""
 
 
 def session_of(visitor: str, time: int, visits: Visits) -> str:
     """The session's id, `visitor:first`. Thirty idle minutes start a new one.
 
-    This gets and sets `visits[visitor]` and nothing else. An event that is given again at once gets
-    the same id. An entry may be removed once events have moved `IDLE` past its last time.
+    Some earlier sessions are remembered, so that an event that is late or wrongly dated ends none.
+    This gets and sets `visits[visitor]` and nothing else.
     """
-    first, last = visits.get(visitor) or (time, time)
-    if not first - IDLE < time < last + IDLE:
-        # A clock that was never set must not end the session that is under way.
-        if time not in PLAUSIBLE and last in PLAUSIBLE:
-            return session_name(visitor, time)
-        first = last = time
-    visits[visitor] = [first, max(last, time)]
+    times = visits.get(visitor) or ()
+    known = list(zip(times[::2], times[1::2], strict=True))
+    first, last = next((one for one in known if one[0] - IDLE < time < one[1] + IDLE), (time, time))
+    others = [moment for one in known if one[0] != first for moment in one]
+    visits[visitor] = [first, max(last, time), *others][: 2 * _REMEMBERED]
     return session_name(visitor, first)

@@ -59,7 +59,7 @@ function filters(heading, refinements) {
   const most = Math.max(1e-9, ...refinements.map((one) => one.score));
   return el("div", {}, el("h3", {}, heading), refinements.length ? refinements.map((one) =>
     filled(el("div.filter", {},
-      el("small", {}, one.label ?? one.attribute), el("span", {}, one.value), el("small", {}, one.score.toFixed(2)),
+      el("small", {}, one.label ?? one.attribute), el("span", {}, one.text), el("small", {}, one.score.toFixed(2)),
     ), one.score / most)) : el("p.quiet", {}, "None"));
 }
 
@@ -85,7 +85,7 @@ function importances(group, titles, shares) {
     names.length > 0 && el("caption", {}, "How much each attribute matters, against the viewed product"),
     el("tr", {}, el("th", {}), names.map((name) => el(name === group.attribute ? "th.heads" : "th", {}, name))),
     rows.map((row, index) => el("tr", {},
-      el("th", { scope: "row" }, titles[index], el("small", {}, group.items[index].value)),
+      el("th", { scope: "row" }, titles[index], el("small", {}, group.items[index].text)),
       names.map((name) => filled(el("td", {}, percent(row.get(name) ?? 0)), (row.get(name) ?? 0) / most)))),
   );
 }

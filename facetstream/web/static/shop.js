@@ -12,7 +12,7 @@ const session = `you-${Math.random().toString(36).slice(2, 8)}`;
 let applied = [], latest = null, clicks = 0;
 
 const first = (product, name) => product.attributes[name]?.[0];
-const nameOf = (filter) => [el("small", {}, filter.label ?? filter.attribute), " ", filter.value];
+const nameOf = (filter) => [el("small", {}, filter.label ?? filter.attribute), " ", filter.text];
 const fits = (product, { attribute, value, min, max }) => (product.attributes[attribute] ?? []).some((own) =>
   typeof own === "number" ? own >= (min ?? -Infinity) && own < (max ?? Infinity) : own === value);
 

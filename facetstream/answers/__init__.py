@@ -1,0 +1,1 @@
+"""From scores to filters, groups and lists, their words, and their JSON."""

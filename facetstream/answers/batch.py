@@ -1,0 +1,120 @@
+"""Answers as data. They become JSON, or a `Recommendation`, only where an interface asks for that."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any
+
+import orjson
+
+from facetstream.answers.filters import Filters
+from facetstream.answers.phrases import Fields, Phrases
+from facetstream.answers.rendering import render
+from facetstream.arrays import Array
+from facetstream.catalog.catalog import Catalog
+from facetstream.models.ex3.explain.groups import Groups
+from facetstream.ranking.requests import Requests, Subject
+from facetstream.schemas.recommendation import Recommendation
+from facetstream.state.session import EVENT_ID, ITEM, TYPE, Entry, identity
+
+
+def recommendation_id(session_id: str, entry: Entry) -> str:
+    """The same for the same event, whenever and wherever it is answered."""
+    return blake2b(orjson.dumps((session_id, *identity(entry))), digest_size=12).hexdigest()
+
+
+@dataclass
+class PageAnswers:
+    """Those to some requests for one kind of page. Valid until the catalogue next changes."""
+
+    requests: Requests
+    subjects: Sequence[Subject]
+    filters: Filters
+    groups: Groups
+    stamp: Mapping[str, Any]
+    """The fields that all of them have alike."""
+    catalog: Catalog
+    phrases: Phrases
+
+    def json(self) -> list[bytes]:
+        text, ends = render(self.filters, self.groups, self.phrases.fragments, self.catalog.arrays.ids)
+        stamp = orjson.dumps(self.stamp)[:-1] + b","
+        return [
+            b"".join((stamp, orjson.dumps(head)[1:-1], text[start:end]))
+            for head, start, end in zip(self._heads(), ends, ends[1:], strict=False)
+        ]
+
+    def recommendation(self, row: int) -> Recommendation:
+        journey, decision = (
+            [self.phrases.filter(value) | {"score": score} for value, score in _listed(values, scores)]
+            for values, scores in zip(self.filters.values[row], self.filters.scores[row], strict=True)
+        )
+        groups = [
+            self.phrases.heading(heading) | {"score": _rounded(score), "items": list(self._members(*members))}
+            for heading, score, *members in zip(*(table[row] for table in self.groups), strict=True)
+            if members[0][0]
+        ]
+        [head] = self._heads(slice(row, row + 1))
+        return Recommendation(**self.stamp, **head, journey=journey, decision=decision, groups=groups)
+
+    def alternatives(self, row: int) -> list[str]:
+        return [self.catalog.item_ids[item] for item in self.groups.items[row].ravel().tolist() if item]
+
+    def _members(self, items: Array, values: Array, utilities: Array) -> Iterator[Fields]:
+        for (item, score), value in zip(_listed(items, utilities), values.tolist(), strict=False):
+            yield {"item_id": self.catalog.item_ids[item], **self.phrases.member(value), "score": score}
+
+    def _heads(self, rows: slice = slice(None)) -> Iterator[Fields]:
+        pivots, anchors = self.requests.pivots[rows].tolist(), self.requests.histories.anchors[rows].tolist()
+        for (session_id, entry, sequence, _), pivot, anchor in zip(
+            self.subjects[rows], pivots, anchors, strict=True
+        ):
+            head = {
+                "id": recommendation_id(session_id, entry),
+                "session_id": session_id,
+                "event_id": entry[EVENT_ID],
+                "sequence": sequence,
+                "pivot": entry[ITEM],
+            }
+            if not pivot and entry[TYPE] == "view":
+                head["fallback"] = "session" if anchor else "popular"
+            yield head
+
+
+@dataclass
+class Answers:
+    """To a batch of events, of which some get none."""
+
+    count: int
+    parts: list[tuple[list[int], PageAnswers]] = field(default_factory=list)
+    """Each with the positions of its events."""
+
+    def json(self) -> list[bytes | None]:
+        answers: list[bytes | None] = [None] * self.count
+        for positions, part in self.parts:
+            for position, answer in zip(positions, part.json(), strict=True):
+                answers[position] = answer
+        return answers
+
+    def recommendations(self) -> list[Recommendation | None]:
+        answers: list[Recommendation | None] = [None] * self.count
+        for positions, part in self.parts:
+            for row, position in enumerate(positions):
+                answers[position] = part.recommendation(row)
+        return answers
+
+    def include(self, positions: Sequence[int], answers: "Answers") -> None:
+        """Take in the answers to the events at these positions."""
+        self.parts += [([positions[at] for at in own], part) for own, part in answers.parts]
+
+
+def _listed(numbers: Array, scores: Array) -> list[tuple[int, float]]:
+    return [
+        (number, _rounded(score))
+        for number, score in zip(numbers.tolist(), scores.tolist(), strict=True)
+        if number
+    ]
+
+
+def _rounded(score: float) -> float:
+    return int(min(float(score), 1.0) * 100_000 + 0.5) / 100_000

@@ -1,0 +1,70 @@
+"""The small networks that weigh every feature of a candidate or a value."""
+
+import torch
+from torch import Tensor, nn
+
+WIDTH = 32
+
+
+class Scorer(nn.Module):
+    """Logits from features that are never negative. The last feature is 0 for padding.
+
+    A logit is the log of a weighted sum of the features, plus a correction that starts at zero. The sum
+    starts from given weights, so a shop with too few sessions to learn from still gets a sensible order.
+    """
+
+    mean: Tensor
+    scale: Tensor
+
+    def __init__(self, features: int, outputs: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(features))
+        self.register_buffer("scale", torch.ones(features))
+        self.log_weights = nn.Parameter(torch.zeros(outputs, features))
+        self.first, self.last = nn.Linear(features, WIDTH), nn.Linear(WIDTH // 2, outputs)
+        self.middle = nn.Sequential(nn.ReLU(), nn.Linear(WIDTH, WIDTH // 2), nn.ReLU())
+        for parameter in self.last.parameters():
+            nn.init.zeros_(parameter)
+
+    @staticmethod
+    def _spread(flat: Tensor) -> Tensor:
+        return (flat + 3e-4).log()
+
+    @torch.no_grad()
+    def start_from(self, weights: list[float], ignored: list[int]) -> None:
+        self.log_weights[:] = torch.tensor(weights).log().clamp(min=-40)
+        self.log_weights[:, ignored] = -1e4
+
+    @torch.no_grad()
+    def standardise(self, features: Tensor, ignored: list[int]) -> None:
+        spread = self._spread(features[features[..., -1] > 0])
+        deviation = spread.std(0) if len(spread) > 1 else 0 * self.scale
+        self.mean, self.scale = spread.mean(0).nan_to_num(), (deviation > 1e-3) / deviation.clamp(min=0.5)
+        self.scale[ignored] = 0
+
+    def logits(self, features: Tensor) -> Tensor:
+        """[batch, output, entry]."""
+        flat, weight = features.flatten(0, 1), self.first.weight * self.scale
+        hidden = nn.functional.linear(self._spread(flat), weight, self.first.bias - weight @ self.mean)
+        # Padding sums to zero, and so comes out as all but impossible.
+        summed = (nn.functional.linear(flat, self.log_weights.exp()) + 1e-30).log()
+        scores: Tensor = summed + self.last(self.middle(hidden))
+        return scores.reshape(-1, features.shape[1], self.last.out_features).transpose(1, 2)
+
+    def with_rest(self, features: Tensor) -> Tensor:
+        """With a last entry for whatever is none of them."""
+        return nn.functional.pad(self.logits(features), (0, 1))
+
+
+class Choice(Scorer):
+    """For each target, the chance of each entry, and last that of any other."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.with_rest(features).softmax(-1)
+
+
+class Checklist(Scorer):
+    """For each target, the chance of each entry by itself."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.logits(features).sigmoid()

@@ -1,1 +1,0 @@
-"""Blends the networks with what was counted, by weights learned for each shop."""

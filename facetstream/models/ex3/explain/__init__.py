@@ -1,0 +1,1 @@
+"""Explain: from a pool of candidates to groups under true headings."""

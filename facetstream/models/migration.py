@@ -1,0 +1,58 @@
+"""Opens a model folder of format 1 as one of today's. Nothing else knows of format 1."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+
+from facetstream.catalog.catalog import CatalogArrays
+from facetstream.catalog.vocabulary import Vocabulary
+from facetstream.models.manifest import CATALOG, Manifest
+from facetstream.schemas.product import Product
+from facetstream.schemas.settings.attributes import AttributeSettings
+from facetstream.schemas.spelling import plain_value
+from facetstream.sources import privacy
+from facetstream.sources.facets import meant_apart
+from facetstream.state.products import ProductFile
+
+# Format 1 knew its features by their places.
+_FEATURES = {
+    "candidates": """from_pivot to_pivot pivot_closeness pivot_relevance from_previous with_earlier
+    earlier_relevance as_leader seen_lately seen_times carted network like_pivot like_session views recent_views
+    latest_views purchases pivot_evidence pivot_returns length pause present""",
+    "values": """by_journey by_decision by_alternative in_pivot in_previous echo times carted rule
+    network_journey network_decision within_attribute pivot_has_attribute variety length pause uncovered viewed
+    recently_viewed bought stickiness attribute_stickiness present""",
+}
+
+
+def current_manifest(manifest: Manifest, folder: Path, described: dict[str, Any] | None = None) -> Manifest:
+    """It held nothing back and recorded no exclusions, so both are worked out from the products that it holds."""
+    if manifest.format > 1:
+        return manifest
+    used = {facet["name"] for facet in (described or orjson.loads((folder / CATALOG).read_bytes()))["facets"]}
+    with closing(ProductFile(folder)) as products:
+        sample = list(map(Product.model_validate_json, products.sample(privacy.SAMPLE)))
+    unused = {name for product in sample for name in product.attributes} - used
+    excluded = sorted({*unused, *privacy.held_back(used, sample, AttributeSettings())})
+    features = {blend: names.split() for blend, names in _FEATURES.items()}
+    return manifest.model_copy(
+        update={"features": features, "attributes": AttributeSettings(exclude=excluded)}
+    )
+
+
+def update_catalog(manifest: Manifest, described: dict[str, Any], arrays: CatalogArrays) -> None:
+    """It knew no sales, and told apart spellings that are one value. Their products get the first of them."""
+    if manifest.format > 1:
+        return
+    described["sales"], values = [], described["values"]
+    for value in values:
+        value[1] = value[1] and plain_value(value[1])
+    for number, facet in enumerate(described["facets"]):
+        facet["accents_matter"] = meant_apart(text for own, text, *_ in values if own == number and text)
+    vocabulary = Vocabulary.load(described)
+    merged = np.array([0, *map(vocabulary.find, vocabulary.values[1:])], np.int32)
+    if (merged != np.arange(len(merged))).any():
+        arrays.values.data[:] = merged[arrays.values.data]

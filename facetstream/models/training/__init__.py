@@ -1,1 +1,0 @@
-"""From a log and a catalogue to a model folder. Needs torch."""

@@ -1,0 +1,1 @@
+"""From a request to its candidates, their features and their scores, within the shop's rules."""

@@ -1,0 +1,95 @@
+"""What every source and feature may read about a batch of requests. Each part is worked out once."""
+
+from functools import cached_property
+
+import numpy as np
+
+from facetstream.arrays import Array
+from facetstream.arrays.kernels import kernel
+from facetstream.arrays.ragged import Ragged, row_of
+from facetstream.arrays.selection import selector, top_positions
+from facetstream.counts.tables import STICKINESS, Counts
+from facetstream.models.attribert.inputs import by_bucket, tokenise
+from facetstream.models.model import Model
+from facetstream.ranking.requests import Requests
+from facetstream.ranking.rules import Assortment
+from facetstream.state.histories import TARGETS, Histories
+
+RECENT = 10
+"""How many of the session's products speak for its taste."""
+LEADING_VALUES = 3
+_TYPICAL_LEADER = 3  # The fourth leader's share says how few products a value's views fall on.
+
+
+class Context:
+    def __init__(
+        self, model: Model, assortment: Assortment, requests: Requests, *, blind: bool = False
+    ) -> None:
+        """A `blind` one ranks as if nothing were known of the shoppers."""
+        self.model, self.assortment, self.requests = model, assortment, requests
+        self.histories = requests.histories.emptied() if blind else requests.histories
+        self.values, self.counts = model.catalog.values, model.counts
+
+    def __len__(self) -> int:
+        return len(self.requests.pages)
+
+    @cached_property
+    def states(self) -> Array:
+        """AttriBERT's state at the mask, by [request, target]."""
+        model, settings = self.model, self.model.manifest.settings.attribert
+        per_value = settings.tokens == "value"
+        table = model.embeddings.values if per_value else model.embeddings.products
+        states = np.zeros((len(self), TARGETS, settings.width), np.float32)
+        if model.manifest.settings.signals != "counts":
+            tokens, marks, buckets = tokenise(self.histories, self.values, settings.history, per_value)
+            for length, chosen in by_bucket(buckets):
+                inputs = tokens[chosen, :length], marks[chosen, :length]
+                states[chosen] = model.runtime.run("attribert", *inputs, tables=[table])[0]
+        return states
+
+    @cached_property
+    def recent(self) -> Ragged:
+        """The session's different products: the anchor, and then from the latest back."""
+        return distinct_products(self.histories)
+
+    @cached_property
+    def leading_values(self) -> Array:
+        """The anchor's values that shoppers stay with, and whose views fall on few products."""
+        return leading_values(self.histories.anchors, self.values, self.counts, self.assortment.binding)
+
+
+@kernel
+def distinct_products(histories: Histories) -> Ragged:
+    items, anchors = histories.items, histories.anchors
+    data = np.empty((items.bounds[:, 1] - items.bounds[:, 0]).sum() + len(anchors), np.int32)
+    bounds, end = np.empty((len(anchors), 2), np.int64), 0
+    for i, anchor in enumerate(anchors):
+        start, data[end] = end, anchor
+        end += anchor > 0
+        for at in range(items.bounds[i, 1] - 1, items.bounds[i, 0] - 1, -1):
+            item, new = items.data[at], True
+            for other in range(start, end):
+                new &= data[other] != item
+            if new:
+                data[end] = item
+                end += 1
+        bounds[i, 0], bounds[i, 1] = start, end
+    return Ragged(data, bounds)
+
+
+@kernel
+def leading_values(anchors: Array, values: Ragged, counts: Counts, binding: Array) -> Array:
+    """Padded with zeros. Values that alternatives must stay within come first."""
+    leading = np.zeros((len(anchors), LEADING_VALUES), np.int32)
+    most = (values.bounds[anchors, 1] - values.bounds[anchors, 0]).max()
+    promise, room = np.empty(most, np.float32), selector(most)
+    for i, anchor in enumerate(anchors):
+        own = row_of(values, anchor)
+        for n, value in enumerate(own):
+            promise[n] = (
+                counts.values[value, STICKINESS] * counts.leader_shares[value, _TYPICAL_LEADER]
+                + binding[value]
+            )
+        for place, n in enumerate(top_positions(promise[: len(own)], LEADING_VALUES, room)):
+            leading[i, place] = own[n]
+    return leading

@@ -1,0 +1,1 @@
+"""One file for each kind of page, named as the page is, with its `rank`."""

@@ -1,0 +1,130 @@
+"""The one step: event, session, candidates, features, scores, the shop's rules, filters and groups."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from facetstream.answers.batch import Answers, PageAnswers
+from facetstream.answers.composing import filters_of, groups_of
+from facetstream.answers.phrases import Phrases
+from facetstream.catalog.catalog import Change, Changes
+from facetstream.discovery import modules_in
+from facetstream.models.folder import load_model
+from facetstream.models.live import LiveModel
+from facetstream.models.model import Model
+from facetstream.models.runtimes.base import DeviceName
+from facetstream.ranking.context import Context
+from facetstream.ranking.requests import PAGE_NAMES, RequestList, Requests, Subject
+from facetstream.ranking.rules import Assortment
+from facetstream.schemas.event import Event
+from facetstream.schemas.product import Product
+from facetstream.schemas.settings import Settings
+from facetstream.state.session import DEFAULT_TTL, Session
+
+_PAGES = {page.__name__.rpartition(".")[2]: page for page in modules_in("facetstream.ranking.pages")}
+
+
+class PastEvent(NamedTuple):
+    """One that a session still remembers, to be answered again."""
+
+    session_id: str
+    session: Session
+    position: int
+    search: Event | None = None
+    for_now: bool = False
+    """Leave out what the shopper has viewed or bought since."""
+
+
+class Recommender:
+    """Knows neither Kafka nor files. One thread at a time may use it."""
+
+    def __init__(
+        self,
+        model: Model,
+        settings: Settings,
+        session_ttl: int = DEFAULT_TTL,
+        arm: str | None = None,
+        baseline: bool = False,
+    ) -> None:
+        """`arm` is stamped on each answer. A `baseline` answers every session from what is popular."""
+        self.attributes = settings.attributes.over(model.manifest.attributes)
+        """What a feed for this model is to be read with."""
+        self.model, self.session_ttl, self._baseline = model, session_ttl, baseline
+        self.settings = settings.model_copy(update={"attributes": self.attributes})
+        self.version = model.manifest.version
+        self._stamp = {"schema_version": 1, "model_version": self.version} | ({"arm": arm} if arm else {})
+        self._live = LiveModel(model)
+        self.phrases = Phrases(model.catalog.vocabulary, settings.wording)
+        self.assortment = Assortment(model.catalog, self.settings, self.phrases.label)
+
+    @classmethod
+    def load(
+        cls, folder: Path, settings: Settings, *, device: DeviceName = "cpu", **options: Any
+    ) -> "Recommender":
+        return cls(load_model(folder, device), settings, **options)
+
+    def step(self, events: Sequence[Event], sessions: Sequence[Session]) -> Answers:
+        """Add each event to its session, in order, and answer it if it has a page and is no repeat.
+
+        No answer depends on what else is in the batch.
+        """
+        requests, positions = self._request_list(), list[int]()
+        for position, (event, session) in enumerate(zip(events, sessions, strict=True)):
+            if requests.take_in(event, session) and len(requests.subjects) > len(positions):
+                positions.append(position)
+        answers = Answers(len(events))
+        answers.include(positions, self._answer(requests))
+        return answers
+
+    def answer_again(self, past: Sequence[PastEvent]) -> Answers:
+        """From each session as it was at that event, by today's model and catalogue."""
+        requests = self._request_list()
+        for session_id, session, position, search, for_now in past:
+            since = session.entries[position + 1 :] if for_now else []
+            requests.add(session_id, session.until(position), search, since)
+        return self._answer(requests)
+
+    def context(self, requests: Requests) -> Context:
+        """For requests between whose times no sale begins or ends."""
+        self._follow(self._live.move_to(int(requests.times[0])))
+        self._live.prepare(requests.histories.items.flat()[1], requests.pivots)
+        return Context(self.model, self.assortment, requests, blind=self._baseline)
+
+    def _request_list(self) -> RequestList:
+        return RequestList(self.model.catalog, self.phrases.find, self.session_ttl)
+
+    def _answer(self, listed: RequestList) -> Answers:
+        requests, answers = listed.arrays(), Answers(len(listed.subjects))
+        kinds = self.model.catalog.calendar.periods(requests.times) * len(PAGE_NAMES) + requests.pages
+        for kind in sorted(set(kinds.tolist())):
+            rows = np.flatnonzero(kinds == kind)
+            subjects = [listed.subjects[row] for row in rows.tolist()]
+            answers.parts.append((rows.tolist(), self._answer_page(requests.take(rows), subjects)))
+        return answers
+
+    def _answer_page(self, requests: Requests, subjects: list[Subject]) -> PageAnswers:
+        context, settings = self.context(requests), self.settings
+        ranking = _PAGES[PAGE_NAMES[requests.pages[0]]].rank(context, settings)
+        filters = filters_of(context, ranking, settings.rules)
+        groups = groups_of(context, ranking.pool, self.phrases, settings.groups)
+        return PageAnswers(requests, subjects, filters, groups, self._stamp, self.model.catalog, self.phrases)
+
+    def update_catalog(self, changes: Changes) -> None:
+        """Add, change or, with None, withdraw products. They take effect from the next step."""
+        self._follow(self._live.apply(changes))
+
+    def replace_catalog(self, products: Iterable[Product]) -> None:
+        """Take these as the whole catalogue, and withdraw every other product."""
+        self.update_catalog(self.model.catalog.changes_to(products))
+
+    def _follow(self, change: Change | None) -> None:
+        if change:
+            self.phrases.follow(change.respelled)
+            self.assortment.follow(change)
+
+    def warm_up(self) -> None:
+        """Compile and load what the first answer would otherwise wait for."""
+        event = Event(session_id="-", timestamp=0, type="view", item_id=self.model.catalog.item_ids[-1])
+        self.step([event], [Session()]).json()

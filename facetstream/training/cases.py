@@ -1,0 +1,140 @@
+"""Sends a log down the way that serving takes, and pairs each request with what the shopper did next."""
+
+from array import array
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from facetstream.arrays import Array
+from facetstream.arrays.ragged import Ragged
+from facetstream.catalog.catalog import Catalog
+from facetstream.counts.log import Log
+from facetstream.ranking.requests import PAGE_NAMES, FindValues, RequestList, Requests
+from facetstream.sources.events import events_of
+from facetstream.state.histories import KINDS, Histories
+from facetstream.state.session import ITEM, Session
+
+_AT_ONCE = 50_000
+
+
+class Cases(NamedTuple):
+    requests: Requests
+    sessions: Array
+    steps: Array
+    """How many of its session's views, carts and purchases there have been."""
+    positions: Array
+    """Of its event in the log."""
+    targets: Array
+    """By case and target, the product that came, or 0."""
+
+    def take(self, chosen: Array | slice) -> "Cases":
+        return Cases(self.requests.take(chosen), *(column[chosen] for column in self[1:]))
+
+    def on(self, page: str) -> "Cases":
+        return self.take(np.equal(self.requests.pages, PAGE_NAMES.index(page)))
+
+
+@dataclass(frozen=True)
+class Shopping:
+    """Some sessions: what was done in them, and what was asked."""
+
+    log: Log
+    cases: Cases
+
+    def only(self, sessions: Array) -> "Shopping":
+        cases = self.cases.take(sessions[self.cases.sessions])
+        return Shopping(
+            self.log.only(sessions), cases._replace(sessions=(sessions.cumsum() - 1)[cases.sessions])
+        )
+
+    def aged(self, ages: Array) -> "Shopping":
+        return replace(self, log=replace(self.log, ages=ages))
+
+    def views(self, openings: int = 0) -> Cases:
+        """Those of known products. Then, for that many sessions, the first as if nothing were known yet."""
+        views = self.cases.on("product")
+        views = views.take(views.requests.pivots > 0)
+        if not (openings and len(views.steps)):
+            return views
+        firsts = np.unique(views.sessions, return_index=True)[1]
+        chosen = firsts[np.linspace(0, len(firsts) - 1, min(openings, len(firsts))).astype(np.int64)]
+        cases, added = (
+            views.take(np.append(np.arange(len(views.steps)), chosen)),
+            slice(len(views.steps), None),
+        )
+        items, kinds, anchors, pauses = cases.requests.histories
+        items.bounds[added] = kinds.bounds[added] = anchors[added] = pauses[added] = cases.steps[added] = 0
+        cases.targets[added] = self.log.targets(cases.sessions[added], cases.steps[added])
+        return cases
+
+
+def shopping_in(
+    events: pl.DataFrame, catalog: Catalog, find: FindValues, ttl: int, *, known_only: bool
+) -> Shopping:
+    """Of a time-sorted log. Unless `known_only`, a product that the catalogue lacks is in the `Log` as 0."""
+    # Each record is the position of its session's first event, its own, and for the log what was done.
+    done, asked, parts = array("q"), array("q"), []
+    order = np.argsort(events["session_id"].hash().to_numpy(), kind="stable")
+    name, session, opening = None, Session(), 0
+    for start in range(0, max(len(order), 1), _AT_ONCE):
+        positions, requests = order[start : start + _AT_ONCE], RequestList(catalog, find, ttl)
+        for position, event in zip(positions.tolist(), events_of(events[positions]), strict=True):
+            if event.session_id != name:
+                name, session = event.session_id, Session()
+            count = len(requests.subjects)
+            if requests.take_in(event, session):
+                opening = position if session.sequence == 1 else opening
+                if len(requests.subjects) > count:
+                    asked.extend((opening, position))
+                row = catalog.rows.get(session.entries[-1][ITEM], 0)
+                if event.type in KINDS and (row or not known_only):
+                    done.extend((opening, position, row, KINDS[event.type], event.timestamp))
+        parts.append(requests.arrays())
+    return _in_order(
+        np.frombuffer(done, np.int64).reshape(-1, 5),
+        np.frombuffer(asked, np.int64).reshape(-1, 2),
+        _joined(parts),
+    )
+
+
+def _in_order(done: Array, asked: Array, requests: Requests) -> Shopping:
+    done = done[np.argsort(done[:, 0], kind="stable")]
+    openings, lengths = np.unique(done[:, 0], return_counts=True)
+    log = Log(
+        done[:, 2].astype(np.int32),
+        done[:, 3].astype(np.int8),
+        done[:, 4].copy(),
+        lengths,
+        np.linspace(1, 0, len(lengths)),
+    )
+    kept = np.flatnonzero(np.isin(asked[:, 0], openings))
+    kept = kept[np.argsort(asked[kept, 0], kind="stable")]
+    sessions, positions = np.searchsorted(openings, asked[kept, 0]), asked[kept, 1]
+    steps = (
+        np.searchsorted(done[:, 0] << 32 | done[:, 1], asked[kept, 0] << 32 | positions, "right")
+        - log.firsts[sessions]
+    )
+    return Shopping(log, Cases(requests.take(kept), sessions, steps, positions, log.targets(sessions, steps)))
+
+
+def _joined(parts: list[Any]) -> Any:
+    if isinstance(parts[0], Ragged):
+        return Ragged.joined(parts)
+    if isinstance(parts[0], Requests | Histories):
+        return type(parts[0])(*map(_joined, map(list, zip(*parts, strict=True))))
+    return np.concatenate(parts)
+
+
+def pairs_as_events(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Each as a session: a view of one product, and then a view or a purchase of the other."""
+    bought = pl.col("relation") == "purchase_after_view"
+    return pairs.select(
+        session_id=pl.format("\0{}", pl.int_range(pl.len())),
+        timestamp=pl.lit(0, pl.Int64),
+        type=pl.concat_list(
+            pl.lit("view"), pl.when(bought).then(pl.lit("purchase")).otherwise(pl.lit("view"))
+        ),
+        item_id=pl.concat_list("item_id", "other_id"),
+    ).explode("type", "item_id")
