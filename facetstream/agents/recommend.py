@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from zlib import crc32
 
-from aiokafka import ConsumerRecord
-
 from facetstream.agents.admission import Admitted, admit
 from facetstream.schemas.event import Event
+from facetstream.serving.isolation import isolating
 from facetstream.state.deletion import Deletion
 from facetstream.state.session import Session
 from facetstream.streams.dead_letters import DeadLetters, Rejected
@@ -39,7 +38,7 @@ class Recommend:
         batch = Admitted()
         for number, records in runs.items():
             admit(records, ownership.partitions[number], batch)
-        answers = self._answer(batch.records, batch.events, batch.sessions, batch) if batch.events else []
+        answers = self._answer(batch)
 
         topic, outputs = ownership.cluster.recommendations, defaultdict[int, list[Message]](list)
         partitions = ownership.layout.topics[topic].partitions
@@ -63,24 +62,30 @@ class Recommend:
             partial(call, one) for one in batch.deletions for call in self._on_deleted
         ]
 
-    def _answer(
-        self, records: list[ConsumerRecord], events: list[Event], sessions: list[Session], batch: Admitted
-    ) -> list[bytes | None]:
-        """Halve a failing batch until the event at fault is found, so that none can crash-loop a worker."""
-        before = [(session.sequence, session.entries[:]) for session in sessions]
-        try:
-            answers = self._step(events, sessions)
-        except Exception as error:
-            for session, (sequence, entries) in zip(sessions, before, strict=True):
-                session.sequence, session.entries = sequence, entries
-            if len(events) == 1:
+    def _answer(self, batch: Admitted) -> list[bytes | None]:
+        """An event that fails is set aside, so that none can crash-loop a worker."""
+        answers: list[bytes | None] = []
+        for record, answer in zip(
+            batch.records, isolating(partial(self._try, batch), list(range(len(batch.events)))), strict=True
+        ):
+            if isinstance(answer, Exception):
                 # If this raises too, the fault is not the event's: stop, rather than set every event aside.
                 self._step([self._known_good], [Session()])
-                log.debug("The step failed.", exc_info=error)
-                batch.rejected.append((records[0], error))
-                return [None]
-            halves = slice(len(events) // 2), slice(len(events) // 2, None)
-            return [one for h in halves for one in self._answer(records[h], events[h], sessions[h], batch)]
+                log.debug("The step failed.", exc_info=answer)
+                batch.rejected.append((record, answer))
+            answers.append(None if isinstance(answer, Exception) else answer)
+        return answers
+
+    def _try(self, batch: Admitted, positions: list[int]) -> list[bytes | None]:
+        run = slice(positions[0], positions[-1] + 1)
+        events, sessions = batch.events[run], batch.sessions[run]
+        before = [session.saved() for session in sessions]
+        try:
+            answers = self._step(events, sessions)
+        except Exception:
+            for session, saved in zip(sessions, before, strict=True):
+                session.restore(saved)
+            raise
         if answers[-1]:
             self._known_good = events[-1]
         return answers

@@ -16,6 +16,7 @@ from facetstream.schemas.dead_letter import Kind
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.event import Event
 from facetstream.schemas.product import Product
+from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.sources.messages import MessageReader
 from facetstream.state.deletion import Deletion
 from facetstream.state.folder import StateFolder
@@ -56,11 +57,13 @@ class Worker:
         model: Path,
         session_ttl: int = DEFAULT_TTL,
         source: str | None = None,
+        attributes: AttributeSettings | None = None,
         reader: MessageReader | None = None,
     ) -> None:
         self._service, self._cluster, self._folder, self._model = service, cluster, StateFolder(state), model
         self._ttl, self._source, self._reader = session_ttl, source, reader or MessageReader()
         self._dead_letters, self._outage = DeadLetters(cluster), Outage()
+        self._attributes = attributes or AttributeSettings()
         self._member: GroupMember | None = None
         self._lookups: Lookups | None = None
         self.on_delivered: list[OnDelivered] = []
@@ -205,7 +208,8 @@ class Worker:
                 if question.with_products:
                     answer.products = products_of(session, [self._folder.path, self._model])
             elif 0 in ownership.partitions:
-                answer.trained = trained_page(self._model, question.trained_after)
+                answer.trained = trained_page(self._model, question.trained_after, question.product_id)
+                answer.trained.attributes = self._attributes.over(answer.trained.attributes)
         except (TimeoutError, UserError):
             return None
         return answer

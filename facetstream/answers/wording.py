@@ -120,7 +120,7 @@ class AttributeWords:
         return {kind: text for layer in (_ANY, *layers) for kind, text in layer.items()}
 
     def _for_unlike(self, kind: str, ours: str, reworded: bool) -> str:
-        """A shop's own words may well say "similar". Without its words for this too, ours are a bare label."""
+        """A shop's own words may well say "similar". If it has none for this, we give a bare label."""
         if not ours or kind == "same":
             return ""
         if given := _set_in(self._wording.unlike).get(kind):

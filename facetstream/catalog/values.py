@@ -19,8 +19,9 @@ _BAND = re.compile(
 # Between the steps of "Home > Lamps", "Home/Lamps" and "home.lamps".
 _ARROW, _SLASH, _POINT = r"\s*[>»›]\s*(?=\S)", r"(?<![\\ ])/(?=\S)", r"(?<=[a-z]{2})\.(?=[a-z]{2})"
 _ANY_KIND = re.compile(
-    r"\b(?:sale|new|arrivals|featured|outlet|clearance|offers|deals|gifts?|best ?sellers|collections?|promotions?"
-    r"|neu|neuheiten|angebote|geschenke|soldes|nouveautes|cadeaux|rebajas|ofertas|novedades|rea|nyheter)\b"
+    r"\b(?:sale|new|arrivals|featured|outlet|clearance|offers|deals|gifts?|best ?sellers|collections?"
+    r"|promotions?|neu|neuheiten|angebote|geschenke|soldes|nouveautes|cadeaux|rebajas|ofertas|novedades"
+    r"|rea|nyheter)\b"
 )
 _SAMPLE = 200
 

@@ -1,16 +1,22 @@
 """`facetstream catalog`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from facetstream.cli.config import Config, Set, flag, settings_from
 from facetstream.cli.inputs import CatalogFormat, CatalogMap, load_catalog
 from facetstream.cli.kafka import cluster_at
-from facetstream.cli.options import BROKER, Json, Prefix
+from facetstream.cli.options import BROKER, STATE, Json, Prefix
 
-catalog = typer.Typer(help="Change the products that running workers offer.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from facetstream.schemas.settings.attributes import AttributeSettings
+    from facetstream.sources.catalog import ProductTable
+
+catalog = typer.Typer(
+    help="Change the products that running workers and servers offer.", no_args_is_help=True
+)
 
 Model = Annotated[Path | None, flag("model", "The workers' model, to compare with while none of them runs.")]
 
@@ -22,7 +28,7 @@ def push(
     model: Model = None,
     allow_removals: Annotated[
         bool,
-        typer.Option("--allow-removals", "--force", help="Publish a feed that removes most of the shop."),
+        typer.Option("--allow-removals", "--force", help="Publish a feed that would be refused."),
     ] = False,
     catalog_format: CatalogFormat = "plain",
     catalog_map: CatalogMap = None,
@@ -38,7 +44,26 @@ def push(
     from facetstream.streams.pushing import push_feed
 
     cluster = cluster_at(broker, prefix, config, set)
-    feed = load_catalog(file, catalog_format, catalog_map, settings_from(config, set).attributes)
-    done = run(push_feed(cluster, feed, model, allow_removals=allow_removals))
+    ours = settings_from(config, set).attributes
+
+    def read(models: "AttributeSettings") -> "ProductTable":
+        return load_catalog(file, catalog_format, catalog_map, ours.over(models))
+
+    done = run(push_feed(cluster, read, model, allow_removals=allow_removals))
     summary = ", ".join(f"{count:,} {what}" for what, count in vars(done).items())
     print(orjson.dumps(done).decode() if json else summary)
+
+
+@catalog.command()
+def accept(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="The file that `serve --catalog` has refused.")
+    ],
+    state: Annotated[Path, STATE],
+    config: Config = None,
+) -> None:
+    """Tell `serve` that its catalogue file is right, although it is smaller or has lost a column."""
+    from facetstream.state.inspection import StateReader
+
+    StateReader(state).folder.accept_feed(file)
+    print(f"The server on {state} takes up {file} as it is now, within seconds or when it next starts.")

@@ -9,6 +9,7 @@ from facetstream.cli.config import Config, Set, settings_from
 from facetstream.cli.process import LogFormat, start_logging, until_signalled
 
 if TYPE_CHECKING:
+    from facetstream.schemas.settings.attributes import AttributeSettings
     from facetstream.sources.catalog import ProductTable
 
 
@@ -49,12 +50,14 @@ def serve(
     uvloop.run(until_signalled(work))
 
 
-def _read_catalog(format: str, mapping: dict[str, str], path: Path) -> "ProductTable":
+def _read_catalog(
+    format: str, mapping: dict[str, str], path: Path, attributes: "AttributeSettings"
+) -> "ProductTable":
     import logging
 
     from facetstream.sources.catalog import read_catalog
 
-    products = read_catalog(path, format, mapping)
+    products = read_catalog(path, format, mapping, attributes)
     summary = [f"Read {len(products):,} products from {path}.", *products.report.losses()]
     logging.getLogger(__name__).info("%s", " ".join(summary))
     return products

@@ -49,7 +49,16 @@ def worker(
     listener = listen(http, settings) if http else None
     service = Service(model, settings, device=device, session_ttl=ttl, lasting=True)
     reloader = Reloader(service, partial(apply_live_products, state))
-    running = Worker(service, cluster, state, model=model, session_ttl=ttl, source=source, reader=reader)
+    running = Worker(
+        service,
+        cluster,
+        state,
+        model=model,
+        session_ttl=ttl,
+        source=source,
+        attributes=settings.attributes,
+        reader=reader,
+    )
 
     async def work(stop: asyncio.Event) -> None:
         working = first_of(running.run(stop), reloader.run())

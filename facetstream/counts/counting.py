@@ -30,7 +30,7 @@ def moves(log: Log, products: int, fading: float = 1.5) -> sparse.csr_array:
 
 
 def counted_neighbours(moved: sparse.csr_array, width: int, popularity: Array) -> tuple[Array, Array, Array]:
-    """By product: its neighbours, the share of its moves that go to each, and the share that come from each."""
+    """By product: its neighbours, and the shares of its moves that go to and come from each."""
     forward = sparse.diags_array(1 / (moved.sum(1) + 1)) @ moved
     backward = sparse.diags_array(1 / (moved.sum(0) + 1)) @ moved.T.tocsr()
     worth = (forward + 0.5 * backward) @ sparse.diags_array((popularity + 0.3) ** 0.1)

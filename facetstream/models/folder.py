@@ -11,6 +11,7 @@ import orjson
 from facetstream.arrays import Array
 from facetstream.arrays.ragged import Ragged
 from facetstream.catalog.catalog import NO_SALES, Catalog, CatalogArrays
+from facetstream.catalog.feeds import json_of
 from facetstream.catalog.names import ProductNames
 from facetstream.catalog.sales import Schedule
 from facetstream.catalog.vocabulary import Vocabulary
@@ -21,14 +22,13 @@ from facetstream.models.ex3.index import Index
 from facetstream.models.ex3.neighbours import Neighbours
 from facetstream.models.ex3.terms import TermWeights
 from facetstream.models.files import ModelFiles, digest
-from facetstream.models.manifest import CATALOG, INDEX, MANIFEST, WEIGHTS, read_manifest, version_of
+from facetstream.models.manifest import CATALOG, INDEX, MANIFEST, WEIGHTS, version_of
 from facetstream.models.model import Ex3Vectors, Model
 from facetstream.models.replacing import replacing, surviving
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.models.runtimes.choice import open_runtime
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
-from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.state.products import FILE_NAME, ProductFile
 
 # By the name that their files start with.
@@ -82,9 +82,7 @@ def save_model(
         model.index.save(draft / INDEX)
         save_networks(draft)
         with closing(ProductFile(draft, writable=True)) as file:
-            file.write(
-                (product.item_id, product.model_dump_json(exclude_defaults=True)) for product in products
-            )
+            file.write((product.item_id, json_of(product).decode()) for product in products)
         model.manifest.files = {path.name: digest(path) for path in sorted(draft.iterdir())}
         model.manifest.version = version_of(model.manifest.model_dump(mode="json"))
         (draft / MANIFEST).write_text(model.manifest.model_dump_json(indent=2))
@@ -113,11 +111,6 @@ def load_model(folder: Path, device: DeviceName = "cpu", *, mapped: bool = False
         open_runtime(device, manifest, files.read),
     )
     return Model(manifest, catalog, counts, neighbours, embeddings, terms, ex3, runtime, open_index)
-
-
-def attribute_choices(folder: Path) -> AttributeSettings:
-    """What a model was trained to show and to hold back, without loading it."""
-    return migration.current_manifest(read_manifest(folder := surviving(folder)), folder).attributes
 
 
 def _write(path: Path, array: Array, spare: int) -> None:

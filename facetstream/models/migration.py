@@ -9,7 +9,8 @@ import orjson
 
 from facetstream.catalog.catalog import CatalogArrays
 from facetstream.catalog.vocabulary import Vocabulary
-from facetstream.models.manifest import CATALOG, Manifest
+from facetstream.models.manifest import CATALOG, Manifest, read_manifest
+from facetstream.models.replacing import surviving
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.spelling import plain_value
@@ -20,16 +21,16 @@ from facetstream.state.products import ProductFile
 # Format 1 knew its features by their places.
 _FEATURES = {
     "candidates": """from_pivot to_pivot pivot_closeness pivot_relevance from_previous with_earlier
-    earlier_relevance as_leader seen_lately seen_times carted network like_pivot like_session views recent_views
-    latest_views purchases pivot_evidence pivot_returns length pause present""",
+    earlier_relevance as_leader seen_lately seen_times carted network like_pivot like_session views
+    recent_views latest_views purchases pivot_evidence pivot_returns length pause present""",
     "values": """by_journey by_decision by_alternative in_pivot in_previous echo times carted rule
-    network_journey network_decision within_attribute pivot_has_attribute variety length pause uncovered viewed
-    recently_viewed bought stickiness attribute_stickiness present""",
+    network_journey network_decision within_attribute pivot_has_attribute variety length pause uncovered
+    viewed recently_viewed bought stickiness attribute_stickiness present""",
 }
 
 
 def current_manifest(manifest: Manifest, folder: Path, described: dict[str, Any] | None = None) -> Manifest:
-    """It held nothing back and recorded no exclusions, so both are worked out from the products that it holds."""
+    """It held nothing back and recorded no exclusions, so both are worked out from its products."""
     if manifest.format > 1:
         return manifest
     used = {facet["name"] for facet in (described or orjson.loads((folder / CATALOG).read_bytes()))["facets"]}
@@ -41,6 +42,11 @@ def current_manifest(manifest: Manifest, folder: Path, described: dict[str, Any]
     return manifest.model_copy(
         update={"features": features, "attributes": AttributeSettings(exclude=excluded)}
     )
+
+
+def attribute_choices(folder: Path) -> AttributeSettings:
+    """What a model of any format was trained to show and to hold back, without loading it."""
+    return current_manifest(read_manifest(folder := surviving(folder)), folder).attributes
 
 
 def update_catalog(manifest: Manifest, described: dict[str, Any], arrays: CatalogArrays) -> None:

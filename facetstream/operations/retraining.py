@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from facetstream.evaluation.bootstrap import Estimate
 from facetstream.evaluation.evaluate import Scored
 from facetstream.evaluation.report import HEADLINES
-from facetstream.models.folder import attribute_choices
 from facetstream.models.manifest import MANIFEST, read_manifest
+from facetstream.models.migration import attribute_choices
 from facetstream.models.replacing import surviving
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.operations.promotion import promote

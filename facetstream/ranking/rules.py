@@ -56,7 +56,7 @@ class Assortment:
         self._judge_values()
 
     def passing(self, filters: Array, counts: Counts) -> Array:
-        """The most viewed products that have any of the filters on one attribute, on each of the attributes."""
+        """The most viewed products that have one of the filtered values of every filtered attribute."""
         if (key := frozenset(filters.tolist())) not in self._passing:
             catalog, rows = self._catalog, np.flatnonzero(self.products)
             facets, attributes = catalog.vocabulary.facets, catalog.vocabulary.attributes

@@ -29,7 +29,7 @@ def similar(context: Context, items: Array) -> Array:
 def alike(
     pivots: Array, items: Array, values: Ragged, by_value: tuple[Array, Array, Array], vectors: Array
 ) -> Array:
-    """Those in a category of the same name as the pivot's most telling one, as men's and women's boots are."""
+    """Those in a namesake of the pivot's most telling category, as men's and women's boots are."""
     leaves, depths, counts = by_value
     bits = np.zeros(len(pivots), np.int64)
     for i, pivot in enumerate(pivots):

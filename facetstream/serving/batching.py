@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
+from facetstream.serving.isolation import isolating
+
 _Request = TypeVar("_Request")
 _Reply = TypeVar("_Reply")
 
@@ -12,7 +14,7 @@ class Batcher(Generic[_Request, _Reply]):
     """What arrives while one batch is handled makes up the next, so a lone request waits for nothing."""
 
     def __init__(self, handle: Callable[[list[_Request]], Sequence[_Reply]]) -> None:
-        """`handle` must leave no trace when it raises, since its requests are then tried one by one."""
+        """`handle` must leave no trace when it raises, since its requests are then tried apart."""
         self._handle = handle
         self.waiting: list[tuple[_Request, asyncio.Future[_Reply]]] = []
 
@@ -26,17 +28,10 @@ class Batcher(Generic[_Request, _Reply]):
 
     def _flush(self) -> None:
         waiting, self.waiting = self.waiting, []
-        self._settle([one for one in waiting if not one[1].cancelled()])
-
-    def _settle(self, waiting: list[tuple[_Request, asyncio.Future[_Reply]]]) -> None:
-        try:
-            replies = self._handle([request for request, _ in waiting])
-        except Exception as error:
-            if len(waiting) == 1:
-                waiting[0][1].set_exception(error)
+        waiting = [one for one in waiting if not one[1].cancelled()]
+        replies = isolating(self._handle, [request for request, _ in waiting])
+        for (_, future), reply in zip(waiting, replies, strict=True):
+            if isinstance(reply, Exception):
+                future.set_exception(reply)
             else:
-                for one in waiting:
-                    self._settle([one])
-        else:
-            for (_, future), reply in zip(waiting, replies, strict=True):
                 future.set_result(reply)

@@ -24,9 +24,15 @@ _PRODUCTS_AT_ONCE = 20_000
 
 class Reloader:
     def __init__(
-        self, service: Service, prepare: Callable[[Arms], None] | None = None, files: Sequence[Path] = ()
+        self,
+        service: Service,
+        prepare: Callable[[Arms], str | None] | None = None,
+        files: Sequence[Path] = (),
     ) -> None:
-        """`prepare` brings new arms up to today's catalogue, in another thread. It reads `files`."""
+        """`prepare` brings new arms up to today's catalogue, in another thread.
+
+        It reads `files`, and gives the reason if it has refused them, which holds up no model.
+        """
         self._service, self._prepare = service, prepare
         self._watched = [*service.folders, *files]
         self._tried = [*service.signatures, *map(signature, files)]
@@ -42,14 +48,15 @@ class Reloader:
             before, seen = seen, await asyncio.to_thread(list, map(signature, self._watched))
             # What is still being written changes between two looks.
             if seen == before != self._tried:
-                self._tried = seen
-                await self.reload()
+                folders = len(self._service.folders)
+                files_changed, self._tried = seen[folders:] != self._tried[folders:], seen
+                await self.reload(files_changed)
 
-    async def reload(self) -> None:
+    async def reload(self, files_changed: bool = False) -> None:
         service = self._service
         service.missed = {}
         try:
-            arms = await asyncio.to_thread(self._load)
+            arms, refusal = await asyncio.to_thread(self._load, files_changed)
             if service.missed:
                 arms.update_catalog(service.missed)
         except Exception as error:
@@ -64,18 +71,23 @@ class Reloader:
             )
         else:
             # Steps run in this thread, so each is wholly the old arms' or the new ones'.
-            service.arms, self.refusal = arms, None
-            self.outcomes["loaded"] += 1
+            service.arms, self.refusal = arms, refusal
+            self.outcomes["refused" if refusal else "loaded"] += 1
             log.info("Serving model %s.", arms.model.version)
+            if refusal:
+                log.error("%s", refusal)
         finally:
             service.missed = None
         _free_old_arms()
 
-    def _load(self) -> Arms:
-        arms = self._service.load()
-        if self._prepare:
-            self._prepare(arms)
-        return arms
+    def _load(self, files_changed: bool) -> tuple[Arms, str | None]:
+        try:
+            arms, refusal = self._service.load(), None
+        except (UserError, OSError) as error:
+            if not files_changed:
+                raise
+            arms, refusal = self._service.load(or_last_good=True), str(error)  # It holds up no feed either.
+        return arms, (self._prepare(arms) if self._prepare else None) or refusal
 
 
 def _free_old_arms() -> None:

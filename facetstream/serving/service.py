@@ -44,7 +44,7 @@ class Service:
         """Of the folders, just before they were first loaded."""
         self.refusal: str | None = None
         """Why a folder could not be served at the start."""
-        self.arms = self._arms(self._ready_or_last_good if lasting else self._ready)
+        self.arms = self.load(or_last_good=lasting)
         self.on_step: list[OnStep] = []
         """Each is called with a batch's events, their answers and the seconds that they took."""
         self.missed: dict[str, Product | None] | None = None
@@ -54,9 +54,9 @@ class Service:
     def recommender(self) -> Recommender:
         return self.arms.model
 
-    def load(self) -> Arms:
+    def load(self, *, or_last_good: bool = False) -> Arms:
         """From what the folders hold now. Each has given an answer, so it works and is compiled."""
-        return self._arms(self._ready)
+        return self._arms(self._ready_or_last_good if or_last_good else self._ready)
 
     def _arms(self, ready: Callable[[Path, str | None], Recommender]) -> Arms:
         if not self.settings.holdout.share:

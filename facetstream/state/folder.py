@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,6 +24,7 @@ class StateFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.databases = path / "sessions"
+        self.accepted_feed = path / "accepted-feed"
         self._manifest = path / "state.json"
         self._deletions = path / "deletions"
         self._lock: IO[bytes] | None = None
@@ -59,6 +60,10 @@ class StateFolder:
         """Add to the manifest."""
         _write_whole(self._manifest, orjson.dumps({**self.manifest(), "format": FORMAT, **facts}))
 
+    def accept_feed(self, feed: Path) -> None:
+        """For the folder's server, which then takes a catalogue file of just this content unquestioned."""
+        _write_whole(self.accepted_feed, digest_of(feed).encode())
+
     def adopt(self, broker: str, prefix: str, model: Path) -> None:
         """Lock it for a worker, to which all that it holds is a copy of what Kafka has."""
         if (self.databases / EMBEDDED).exists():
@@ -93,6 +98,15 @@ class StateFolder:
             except FileNotFoundError:  # The writer has just carried it out.
                 continue
         return requests
+
+
+def digest_of(path: Path) -> str:
+    """Of a file, or of those in a folder."""
+    whole = sha256()
+    for file in sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]:
+        with file.open("rb") as content:
+            whole.update(file_digest(content, "sha256").digest())
+    return whole.hexdigest()
 
 
 def _write_whole(path: Path, content: bytes) -> None:

@@ -55,6 +55,13 @@ class Session:
         del self.entries[:-HISTORY]
         return True
 
+    def saved(self) -> tuple[Any, ...]:
+        """For `restore`, which undoes whatever was added since."""
+        return self.sequence, self.entries[:]
+
+    def restore(self, saved: tuple[Any, ...]) -> None:
+        self.sequence, self.entries = saved
+
     def position_of(self, entry: Entry) -> int | None:
         """Where the same event is among `entries`."""
         item, event_id = entry[ITEM], entry[EVENT_ID]

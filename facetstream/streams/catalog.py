@@ -2,24 +2,26 @@
 
 import sqlite3
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
-from hashlib import blake2b
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
 from pathlib import Path
 
 import orjson
 from aiokafka import ConsumerRecord
+from pydantic import BaseModel
 
+from facetstream.catalog.feeds import Summary, summary_of
+from facetstream.models.migration import attribute_choices
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
+from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.text import optional_id
+from facetstream.serving.isolation import isolating
 from facetstream.state.products import ProductFile
 from facetstream.streams.dead_letters import Rejected, payload_of
 
 Changes = dict[str, Product | None]
-# A digest of a product, and whether it is available.
-Summary = tuple[str, bool]
-_PAGE_BYTES = 64 << 10
+_PAGE_BYTES, _SUMMARY_BYTES = 64 << 10, 32
 
 
 def change_in(record: ConsumerRecord) -> tuple[str, Product | None]:
@@ -42,27 +44,20 @@ class CatalogFollower:
         self.rejected: deque[tuple[ConsumerRecord, Exception]] = deque(maxlen=10_000)
 
     def apply(self, records: list[ConsumerRecord]) -> None:
+        read = isolating(lambda some: list(map(change_in, some)), records)
+        sound = [change for change in read if not isinstance(change, Exception)]
+        applied = iter(isolating(self._apply, sound))
         changes: Changes = {}
-        rejected = []
-        for record in records:
-            try:
-                changes.update([change_in(record)])
-            except Exception as error:
-                rejected.append((record, error))
-        try:
-            if changes:
-                self._update(changes)
-        except Exception as error:
-            if len(records) == 1:
-                self.rejected.append((records[0], error))
+        for record, change in zip(records, read, strict=True):
+            if isinstance(outcome := change if isinstance(change, Exception) else next(applied), Exception):
+                self.rejected.append((record, outcome))
             else:
-                self.apply(records[: len(records) // 2])
-                self.apply(records[len(records) // 2 :])
-        else:
-            self.rejected.extend(rejected)
-            self._record(
-                (id, product.model_dump_json() if product else None) for id, product in changes.items()
-            )
+                changes.update([outcome])
+        self._record((id, product.model_dump_json() if product else None) for id, product in changes.items())
+
+    def _apply(self, changes: list[tuple[str, Product | None]]) -> list[tuple[str, Product | None]]:
+        self._update(dict(changes))
+        return changes
 
     def _record(self, products: Iterable[tuple[str, str | None]]) -> None:
         try:
@@ -71,28 +66,32 @@ class CatalogFollower:
             raise UserError(f"The disk under the state folder failed: {error}. Free or replace it.") from None
 
 
-def summary_of(product: Product) -> Summary:
-    return blake2b(product.model_dump_json().encode(), digest_size=8).hexdigest(), product.available
+class TrainedProducts(BaseModel):
+    """What `catalog push` needs to know of a model."""
+
+    summaries: dict[str, Summary] = {}
+    attributes: AttributeSettings = AttributeSettings()
+    product: Product | None = None
 
 
-def trained_products(model: Path, after: str = "") -> Iterator[tuple[str, Summary]]:
-    """Those in a model folder, by rising id."""
+def trained_page(
+    model: Path, after: str, product_id: str, most_bytes: int | None = _PAGE_BYTES
+) -> TrainedProducts:
+    """By rising id, as many as fit in a message and hold up no batch for long. And one product whole."""
+    page, size = TrainedProducts(), 0
     try:
         with closing(ProductFile(model)) as products:
             for item_id, json in products.after(after):
-                if json:
-                    yield item_id, summary_of(Product.model_validate_json(json))
+                page.summaries[item_id] = summary_of((json or "{}").encode())
+                size += len(orjson.dumps(item_id)) + _SUMMARY_BYTES
+                if most_bytes is not None and size > most_bytes:
+                    break
+            with suppress(KeyError):
+                page.product = Product.model_validate_json(products[product_id] or "")
     except sqlite3.Error as error:
         raise UserError(
             f"Cannot read the products of {model}: {error}. Name a folder that `train` wrote."
         ) from None
-
-
-def trained_page(model: Path, after: str) -> dict[str, Summary]:
-    """As many as fit in a message and hold up no batch for long."""
-    page, size = {}, 0
-    for item_id, summary in trained_products(model, after):
-        page[item_id] = summary
-        if (size := size + len(orjson.dumps([item_id, summary]))) > _PAGE_BYTES:
-            break
+    if not after and not product_id:
+        page.attributes = attribute_choices(model)
     return page

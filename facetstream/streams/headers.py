@@ -1,4 +1,4 @@
-"""The headers of the messages that facetstream itself puts on the events topic."""
+"""The headers of the messages that facetstream itself writes."""
 
 # "<source topic id>:<partition> <rising number>". A number that is no higher than the last is a repeat.
 ORIGIN = "facetstream-origin"
@@ -6,3 +6,5 @@ ORIGIN = "facetstream-origin"
 VISITOR = "facetstream-visitor"
 # Not an event: the session or, beside VISITOR, the visitor that the key names is to be deleted.
 DELETE = "facetstream-delete"
+# On the catalogue topic, from `catalog push`: when it ran, and what it remembers of the accepted feeds.
+FEEDS = "facetstream-feeds"

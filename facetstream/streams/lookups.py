@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from facetstream.streams.catalog import TrainedProducts
 from facetstream.streams.cluster import Cluster
 from facetstream.streams.reading import Reader, open_reader
 from facetstream.streams.writing import MAX_MESSAGE_BYTES, Writer, open_writer
@@ -23,6 +24,7 @@ class Question(BaseModel):
     session_id: str = ""
     with_products: bool = False
     trained_after: str | None = None
+    product_id: str = ""
 
 
 class Answer(BaseModel):
@@ -34,7 +36,7 @@ class Answer(BaseModel):
     sequence: int = 0
     entries: list[list[Any]] = []
     products: dict[str, Any] = {}
-    trained: dict[str, tuple[str, bool]] = {}
+    trained: TrainedProducts | None = None
 
 
 class Lookups:

@@ -1,15 +1,23 @@
 """Publishing what a feed changes in the live catalogue."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import orjson
+
+from facetstream.catalog.feeds import FeedHistory, Summary, json_of, judge, summary_of
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
-from facetstream.streams.catalog import Summary, change_in, summary_of, trained_products
+from facetstream.schemas.settings.attributes import AttributeSettings
+from facetstream.sources.catalog import ProductTable
+from facetstream.state.session import now
+from facetstream.streams.catalog import TrainedProducts, change_in, trained_page
 from facetstream.streams.cluster import Cluster
 from facetstream.streams.dead_letters import Rejected
+from facetstream.streams.headers import FEEDS
 from facetstream.streams.lookups import Question, asking
 from facetstream.streams.reading import open_reader
 from facetstream.streams.topics import open_topics
@@ -26,71 +34,107 @@ class Push:
     unchanged: int
 
 
+@dataclass
+class _Live:
+    """The model's products, with the topic laid over them."""
+
+    summaries: dict[str, Summary]
+    last: Product | None
+    """The feed's last product."""
+    history: FeedHistory = field(default_factory=FeedHistory)
+    partitions: dict[str, int] = field(default_factory=dict)
+    """Each product's, since the shop's producer may hash keys its own way."""
+
+
 async def push_feed(
-    cluster: Cluster, feed: Iterable[Product], model: Path | None = None, *, allow_removals: bool = False
+    cluster: Cluster,
+    read: Callable[[AttributeSettings], ProductTable],
+    model: Path | None = None,
+    *,
+    allow_removals: bool = False,
 ) -> Push:
-    """Make the live catalogue equal to `feed`. Without a model or a worker, only the topic's is known."""
-    texts, wanted = {}, {}
-    for product in feed:
-        item_id = product.item_id
-        texts[item_id], wanted[item_id] = product.model_dump_json().encode(), summary_of(product)
-        if len(texts[item_id]) > MAX_MESSAGE_BYTES:
-            raise UserError(
-                f"Product {item_id!r} is over {MAX_MESSAGE_BYTES >> 10} KiB. Shorten its attributes."
-            )
+    """Make the live catalogue equal to the feed, which is read with the model's choice of attributes.
+
+    Without a model or a worker, only the topic's products are known.
+    """
     async with open_topics(cluster) as topics:
         partitions = (await topics.ensure(cluster.catalog)).partitions
-        if model:
-            live = dict(trained_products(model))
-        else:
-            live = await _workers_products(cluster) if await topics.has_workers() else {}
-    homes = await _overlay_topic(cluster, live)
-
-    offered = [item_id for item_id, (_, available) in live.items() if available]
-    lost = sum(item_id not in wanted or not wanted[item_id][1] for item_id in offered)
-    if lost * 2 > len(offered) and not allow_removals:
-        raise UserError(
-            f"This feed would remove or sell out {lost} of the {len(offered)} available products, so nothing "
-            "was published. If it is complete, add --allow-removals."
+        known = bool(model) or await topics.has_workers()
+    trained = await _trained(cluster, model) if known else TrainedProducts()
+    feed = read(trained.attributes)
+    last = (
+        (await _trained(cluster, model, feed.last_id)).product
+        if known and feed.report.ends_mid_line
+        else None
+    )
+    live = await _with_topic(cluster, _Live(trained.summaries, last), feed.last_id)
+    verdict = judge(feed, live.summaries, live.last, live.history, now(), is_whole=allow_removals)
+    if large := next(
+        (item_id for item_id, json in verdict.changed.items() if len(json) > MAX_MESSAGE_BYTES), None
+    ):
+        raise UserError(f"Product {large!r} is over {MAX_MESSAGE_BYTES >> 10} KiB. Shorten its attributes.")
+    messages: MessagesByPartition = defaultdict(list)
+    headers = [(FEEDS, orjson.dumps([now(), verdict.history]))]
+    for item_id in *verdict.changed, *verdict.removed:
+        key, product = item_id.encode(), verdict.products.get(item_id)
+        partition = live.partitions.get(item_id, partition_for(key, partitions))
+        messages[cluster.catalog, partition].append(
+            (key, product.model_dump_json().encode() if product else None, headers)
         )
-    changes = [item_id for item_id, summary in wanted.items() if live.get(item_id) != summary]
-    removed = [item_id for item_id in live if item_id not in wanted]
-    parcels: MessagesByPartition = defaultdict(list)
-    for item_id in *changes, *removed:
-        key, value = item_id.encode(), texts.get(item_id)
-        parcels[cluster.catalog, homes.get(item_id, partition_for(key, partitions))].append((key, value))
     async with open_writer(cluster) as writer:
-        await writer.write_all(parcels)
-    added = sum(item_id not in live for item_id in changes)
-    return Push(added, len(changes) - added, len(removed), len(wanted) - len(changes))
+        await writer.write_all(messages)
+    if verdict.refusal:
+        raise UserError(
+            f"This feed is refused: {verdict.refusal}. Only the {len(verdict.changed):,} products "
+            "that it marks as sold out were published. If it is right, add --allow-removals."
+        )
+    added = sum(item_id not in live.summaries for item_id in verdict.changed)
+    return Push(
+        added,
+        len(verdict.changed) - added,
+        len(verdict.removed),
+        len(verdict.products) - len(verdict.changed),
+    )
 
 
-async def _workers_products(cluster: Cluster) -> dict[str, Summary]:
-    products: dict[str, Summary] = {}
-    after = ""
+async def _trained(cluster: Cluster, model: Path | None, product_id: str = "") -> TrainedProducts:
+    """All of them, or else the one that is named."""
+    if model:
+        return trained_page(model, "", product_id, most_bytes=0 if product_id else None)
     try:
         async with asking(cluster) as lookups:
-            while answer := await lookups.ask(Question(trained_after=after), _ANSWER_SECONDS):
-                products |= answer.trained
-                after = next(reversed(answer.trained))
+            whole, after = TrainedProducts(), ""
+            while answer := await lookups.ask(
+                Question(trained_after=after, product_id=product_id), _ANSWER_SECONDS
+            ):
+                page = answer.trained or TrainedProducts()
+                whole.summaries |= page.summaries
+                whole.attributes, whole.product = (
+                    page.attributes if not after else whole.attributes,
+                    page.product,
+                )
+                if product_id or not page.summaries:
+                    break
+                after = next(reversed(page.summaries))
+            return whole
     except TimeoutError:
         raise UserError("The workers do not say what their model holds. Try again, or add --model.") from None
-    return products
 
 
-async def _overlay_topic(cluster: Cluster, live: dict[str, Summary]) -> dict[str, int]:
-    """Also returns each product's partition, since the shop's producer may hash keys its own way."""
-    homes = {}
+async def _with_topic(cluster: Cluster, live: _Live, last_id: str) -> _Live:
+    notes: set[bytes] = set()
     async with open_reader(cluster, cluster.catalog) as reader:
         async for run in reader.until_end():
             for record in run:
-                try:
+                notes.update(value for name, value in record.headers if name == FEEDS)
+                with suppress(ValueError, Rejected):
                     item_id, product = change_in(record)
-                except (ValueError, Rejected):
-                    continue
-                homes[item_id] = record.partition
-                if product:
-                    live[item_id] = summary_of(product)
-                else:
-                    live.pop(item_id, None)
-    return homes
+                    live.partitions[item_id] = record.partition
+                    live.last = product if item_id == last_id else live.last
+                    if product:
+                        live.summaries[item_id] = summary_of(json_of(product))
+                    else:
+                        live.summaries.pop(item_id, None)
+    with suppress(ValueError, TypeError, LookupError):
+        live.history = FeedHistory(**max(map(orjson.loads, notes), key=lambda note: note[0])[1])
+    return live

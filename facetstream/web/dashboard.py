@@ -85,4 +85,12 @@ def dashboard(node: Node) -> APIRouter:
 
 def _products(node: Node, item_ids: Iterable[str]) -> dict[str, Any]:
     viewed = Session(entries=[[None, 0, "view", item_id] for item_id in item_ids])
-    return products_of(viewed, [node.state, *node.service.folders])
+    products, hides = (
+        products_of(viewed, [node.state, *node.service.folders]),
+        node.service.arms.attributes.excludes,
+    )
+    for product in filter(None, products.values()):
+        product["attributes"] = {
+            name: values for name, values in product.get("attributes", {}).items() if not hides(name)
+        }
+    return products

@@ -3,13 +3,12 @@
 import asyncio
 import logging
 import socket
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 from fastapi import APIRouter
 
-from facetstream.schemas.product import Product
-from facetstream.serving.catalog_file import CatalogFile
+from facetstream.serving.catalog_file import CatalogFile, ReadFeed
 from facetstream.serving.embedded import Embedded, VisitorStore
 from facetstream.serving.reloading import Reloader
 from facetstream.serving.service import Service
@@ -51,16 +50,18 @@ async def serve_embedded(
     *,
     reader: MessageReader | None = None,
     catalog: Path | None = None,
-    read_products: Callable[[Path], Iterable[Product]] = read_catalog,
+    read_products: ReadFeed = lambda path, attributes: read_catalog(path, attributes=attributes),
     extras: Sequence[APIRouter] = (),
     beside: Callable[[Embedded], Awaitable[None]] | None = None,
 ) -> None:
     with VisitorStore(state, model=service.folders[0]) as store:
         reloader = Reloader(service)
         if catalog:
-            file = CatalogFile(catalog, read_products, state)
-            reloader = Reloader(service, file.apply, [catalog])
-            file.apply(service.arms)
+            file = CatalogFile(catalog, read_products, state, service.folders[0])
+            reloader = Reloader(service, file.apply, file.watched)
+            if refusal := file.apply(service.arms):
+                log.error("%s", refusal)
+                reloader.refusal = refusal
         engine = Embedded(service, store, reader or MessageReader())
         await first_of(
             serve_node(Node(engine, service, reloader, state), listener, stop, extras),

@@ -1,10 +1,14 @@
+import shutil
 from contextlib import closing
 
 import orjson
+import polars as pl
 import pytest
 
+from facetstream.catalog.feeds import json_of
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
+from facetstream.sources.catalog import read_catalog
 from facetstream.state.inspection import StateReader
 from facetstream.state.products import ProductFile
 from facetstream.streams.cluster import run
@@ -52,15 +56,21 @@ def test_a_bad_product_is_one_dead_letter_however_many_workers_read_it(cluster, 
     assert all(set(running.service.products) == {"before", "after"} for running in workers)
 
 
-def test_a_first_push_is_compared_with_the_workers_model(cluster, start, tmp_path):
+def test_a_first_push_is_compared_with_the_workers_model(cluster, start, model, tmp_path):
     feed = [Product(item_id=f"größe-{n}") for n in range(5000)]
-    (model := tmp_path / "model").mkdir()
-    with closing(ProductFile(model, writable=True)) as trained:
-        trained.write((one.item_id, one.model_dump_json()) for one in feed)
-    with pytest.raises(UserError, match="4990 of the 5000"):
-        run(push_feed(cluster, feed[:10], model))
+    (large := tmp_path / "model").mkdir()
+    shutil.copy(model / "manifest.json", large)
+    with closing(ProductFile(large, writable=True)) as trained:
+        trained.write((one.item_id, json_of(one).decode()) for one in feed)
+
+    def push(products, model=None):
+        frame = pl.DataFrame({"item_id": [one.item_id for one in products]})
+        return run(push_feed(cluster, lambda _: read_catalog(frame), model))
+
+    with pytest.raises(UserError, match="4,990 of the 5,000"):
+        push(feed[:10], large)
     start("first").ready(), start("second").ready()
-    with pytest.raises(UserError, match="4990 of the 5000"):
-        run(push_feed(cluster, feed[:10]))
-    assert run(push_feed(cluster, feed[1:])) == Push(added=0, changed=0, removed=1, unchanged=4999)
-    assert run(push_feed(cluster, feed)) == Push(added=1, changed=0, removed=0, unchanged=4999)
+    with pytest.raises(UserError, match="4,990 of the 5,000"):
+        push(feed[:10])
+    assert push(feed[1:]) == Push(added=0, changed=0, removed=1, unchanged=4999)
+    assert push(feed) == Push(added=1, changed=0, removed=0, unchanged=4999)

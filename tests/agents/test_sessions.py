@@ -7,6 +7,7 @@ import orjson
 import pytest
 
 from facetstream.schemas.errors import UserError
+from facetstream.state.codec import FORMAT
 from facetstream.state.deletion import Deletion
 from facetstream.state.inspection import StateReader
 from facetstream.state.store import SessionStore
@@ -112,7 +113,9 @@ def test_idle_sessions_expire_whatever_their_dates(cluster, start):
 
 def test_a_newer_changelog_is_refused(cluster, start):
     start().ready().stop()
-    produce(cluster, [(b"\xffposition", orjson.dumps({"format": 2}))], cluster.changelog, partition=0)
+    produce(
+        cluster, [(b"\xffposition", orjson.dumps({"format": FORMAT + 1}))], cluster.changelog, partition=0
+    )
     assert "Upgrade facetstream" in str(start().failure())
 
 

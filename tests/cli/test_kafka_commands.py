@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
 from benchmarks.faults.process import WorkerProcess
@@ -102,14 +103,25 @@ def test_push_publishes_what_changed_and_refuses_to_empty_the_shop(cluster, tmp_
             "catalog", "push", write_feed(tmp_path / "f.jsonl", products), *place, *options, **expected
         )
 
-    assert push(["Red"] * 5) == "5 added, 0 changed, 0 removed, 0 unchanged\n"
-    assert push(["Navy", "Red", "Red", "Red"]) == "0 added, 1 changed, 1 removed, 3 unchanged\n"
-    assert "3 of the 4" in push(["Red"], status=1)
-    assert [(one.key, bool(one.value)) for one in records(cluster, cluster.catalog)[5:]] == [
+    assert push(["Red"] * 50) == "50 added, 0 changed, 0 removed, 0 unchanged\n"
+    assert push(["Navy", *["Red"] * 42]) == "0 added, 1 changed, 7 removed, 42 unchanged\n"
+    assert "lacks 13 of the 50" in push(["Red"] * 37, status=1)
+    assert [(one.key, bool(one.value)) for one in records(cluster, cluster.catalog)[50:]] == [
         (b"p0", True),
-        (b"p4", False),
+        *((b"p%d" % n, False) for n in range(43, 50)),
     ]
-    assert "3 removed" in push(["Red"], "--allow-removals")
+    assert "6 removed" in push(["Red"] * 37, "--allow-removals")
+    assert "1 removed" in push(["Red"] * 36)
+
+
+def test_push_keeps_private_columns_off_the_topic_and_a_cut_cell_out(cluster, model, shop, tmp_path):
+    place = ["--broker", cluster.address, "--prefix", cluster.prefix, "--model", model]
+    products = pl.read_csv(shop.catalog).select(pl.lit("Quillmark").alias("supplier"), pl.all())
+    (feed := tmp_path / "feed.csv").write_text(products.write_csv()[:-4])
+    assert "last cell seems to be cut" in facetstream("catalog", "push", feed, *place, status=1)
+    products.with_columns(pl.col("price") + 1).write_csv(feed)
+    assert "360 changed" in facetstream("catalog", "push", feed, *place)
+    assert not any(b"Quillmark" in record.value for record in records(cluster, cluster.catalog, 360))
 
 
 def test_session_reads_an_embedded_store_beside_its_writer_with_few_imports(tmp_path):

@@ -7,10 +7,13 @@ from facetstream.demo.run import QUICK
 from facetstream.evaluation.bootstrap import Estimate
 from facetstream.models.manifest import read_manifest
 from facetstream.models.replacing import previous_of
-from facetstream.operations.retraining import objection_to, retrain, split
+from facetstream.operations.retraining import objection_to, retrain, split, with_exclusions_of
 from facetstream.schemas.settings import Settings
+from facetstream.schemas.settings.attributes import AttributeSettings
+from facetstream.sources.catalog import read_catalog
 from facetstream.sources.events import read_events
 from tests.serving.variants import variant
+from tests.shops import briefly, trained
 from tests.web.client import facetstream
 
 SETTINGS = Settings(training=QUICK.model_copy(update={"effort": 0.3}))
@@ -19,6 +22,14 @@ SETTINGS = Settings(training=QUICK.model_copy(update={"effort": 0.3}))
 @pytest.fixture(scope="module")
 def log(shop):
     return read_events([shop.events, shop.test_events]).frame
+
+
+def test_the_serving_models_exclusions_are_kept(tmp_path):
+    products = [{"item_id": n, "attributes": {"color": "AB"[n % 2], "aisle": "CD"[n % 2]}} for n in range(4)]
+    events = pl.DataFrame({"session_id": "s", "timestamp": [1, 2], "type": "view", "item_id": [1, 2]})
+    settings = briefly().model_copy(update={"attributes": AttributeSettings(exclude=["aisle"])})
+    trained(tmp_path / "model", products, events, settings)
+    assert with_exclusions_of(tmp_path / "model", Settings()).attributes.exclude == ["aisle"]
 
 
 def test_the_trial_has_whole_sessions_that_neither_model_learned(log):
@@ -44,7 +55,7 @@ def test_what_counts_as_worse(gains, refused):
 
 def test_a_better_model_is_promoted_and_can_be_rolled_back(demo, log, tmp_path):
     old = read_manifest(served := variant(demo.model, tmp_path / "model")).version
-    outcome = retrain(served, demo.products.values(), log, None, SETTINGS, device="cpu")
+    outcome = retrain(served, read_catalog(demo.files.catalog), log, None, SETTINGS, device="cpu")
     assert outcome.promoted and outcome.gains["alternatives_hit"].low > 0
     assert old != outcome.serving == read_manifest(served).version
     assert old in facetstream("model", "rollback", "--model", served)
@@ -54,7 +65,7 @@ def test_a_model_from_a_scrambled_log_is_not_promoted(demo, log, tmp_path):
     served, (learned, trial) = shutil.copytree(demo.model, tmp_path / "model"), split(log, None)
     scrambled = pl.concat([learned.tail(3000).with_columns(pl.col("item_id").shuffle(0)), trial])
     outcome = retrain(
-        served, demo.products.values(), scrambled.sort("timestamp"), None, SETTINGS, device="cpu"
+        served, read_catalog(demo.files.catalog), scrambled.sort("timestamp"), None, SETTINGS, device="cpu"
     )
     assert not outcome.promoted and "worse on" in outcome.reason
     assert (

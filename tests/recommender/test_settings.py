@@ -33,12 +33,21 @@ def test_a_rule_on_a_misspelt_attribute_is_an_error(load):
             load(rules=rules)
 
 
+def test_a_shops_word_for_similar_heads_no_unlike_products(load):
+    answer = Shopper(load(wording={"named": "Ähnlich: {value}"})).view("p1100", "p1101", "p1102", "p1250")
+    jumpers = [
+        group.explanation for group in answer.groups if any(one.item_id < "p1241" for one in group.items)
+    ]
+    assert jumpers and not any(words.startswith(("Ähnlich", "Similar")) for words in jumpers)
+
+
 def test_a_shop_can_translate_everything(load, demo, later_events):
     wording = {
         "same": "Auch {attribute} {value}",
         "named": "Mit {attribute} {value}",
         "different": "Mit anderer {attribute}",
         "attributes": {"price": {"lower": "Günstiger", "higher": "Teurer"}},
+        "unlike": {"named": "Oder {attribute} {value}"},
         "labels": {"color": "Farbe"},
         "under": "Bis {max} €",
         "between": "{min} bis {max} €",
@@ -46,7 +55,13 @@ def test_a_shop_can_translate_everything(load, demo, later_events):
     }
     answers = check_log(load(wording=wording), demo.products, later_events[:200])
     explanations = {group.explanation for answer in answers for group in answer.groups}
-    assert {text.split()[0].strip(":") for text in explanations} == {"Auch", "Mit", "Günstiger", "Teurer"}
+    assert {text.split()[0].strip(":") for text in explanations} == {
+        "Auch",
+        "Mit",
+        "Günstiger",
+        "Teurer",
+        "Oder",
+    }
     colors = [
         g for answer in answers for g in answer.groups if (g.attribute, g.relation) == ("color", "same")
     ]

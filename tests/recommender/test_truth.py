@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import facetstream
-from facetstream.models.folder import attribute_choices
+from facetstream.models.migration import attribute_choices
 from facetstream.recommender import Recommender
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings import Settings

@@ -39,6 +39,7 @@ def test_ids_are_text(given, kept):
         ({"timestamp": "secret"}, "timestamp: is not a time"),
         ({"type": "search"}, "a search needs item_ids or filters"),
         ({"item_ids": ["a"] * 10_001}, "item_ids: has more than 10,000 results"),
+        ({"filters": {"x" * 257: "a"}}, "filters.0.attribute: String should have at most 256 characters"),
     ],
 )
 def test_a_bad_event_names_its_fault(fields, problem):

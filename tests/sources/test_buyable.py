@@ -83,7 +83,8 @@ def test_an_alias_of_several_products_names_none_and_a_bar_is_part_of_a_sku(writ
 SALES = {
     "woocommerce": "SKU,Regular price,Sale price,Date sale price starts,Date sale price ends\n"
     "a,50,30,2030-03-04 0:00:00,2030-03-09\n",
-    "magento": "sku,price,special_price,special_price_from_date,special_price_to_date\na,50,30,3/4/30,3/9/30\n",
+    "magento": "sku,price,special_price,special_price_from_date,special_price_to_date\n"
+    "a,50,30,3/4/30,3/9/30\n",
     "merchant": "id,price,sale_price,sale_price_effective_date\na,50,30,2030-03-04T01:00+0100/2030-03-09\n",
     "plain": "item_id,price,sale_price,sale_from,sale_until\na,50,30,4 Mar 2030,2030-03-10T00:00:00Z\n",
 }

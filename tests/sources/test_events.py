@@ -13,6 +13,7 @@ from facetstream.schemas.event import Event
 from facetstream.schemas.times import iso
 from facetstream.sources.events import events_of, read_events, stream_events
 from facetstream.sources.events.columns import time_columns
+from facetstream.sources.events.visits import session_of
 
 NOON = 1741089600000
 HEADER = "session_id,timestamp,type,item_id\n"
@@ -234,3 +235,10 @@ def test_an_infinite_time_or_an_id_that_lost_digits_costs_one_row():
     )
     assert log.frame.select("timestamp", "item_id").rows() == [(NOON, "1")]
     assert log.report.dropped == {"timestamp is missing": 1, "item_id should be text or a whole number": 1}
+
+
+@pytest.mark.parametrize("odd", [-40 * 60_000, 3 * 3_600_000, -1_700_000_000_000, 2_000_000_000_000])
+def test_one_late_or_wrongly_dated_event_splits_no_visit(odd):
+    visits, start = {}, 1_767_225_600_000
+    names = [session_of("v", start + moment, visits) for moment in (0, 1000, odd, 2000)]
+    assert names[0] == names[1] == names[3] != names[2]

@@ -78,13 +78,13 @@ def test_newer_and_damaged_state_is_refused(tmp_path):
     for opening in lambda: SessionStore(tmp_path).load(["a"]), lambda: StateReader(tmp_path).get("a"):
         with pytest.raises(UserError, match="damaged"):
             opening()
-    for manifest, message in ('{"format": 2}', "Upgrade facetstream"), ("{", "damaged"), ("[]", "damaged"):
+    for manifest, message in ('{"format": 3}', "Upgrade facetstream"), ("{", "damaged"), ("[]", "damaged"):
         (tmp_path / "state.json").write_text(manifest)
         for opening in SessionStore, StateReader:
             with pytest.raises(UserError, match=message):
                 opening(tmp_path)
     with pytest.raises(UserError, match="Upgrade facetstream"):
-        decode(b"\2" + encode(session("p"), 0)[1:])
+        decode(b"\3" + encode(session("p"), 0)[1:])
 
 
 def test_a_store_that_lost_its_index_is_refused_rather_than_started_empty(tmp_path):
@@ -127,11 +127,11 @@ def test_a_stored_sample_of_format_1_is_read(tmp_path):
     partition = Partition(folder / "sessions" / "0", "c" * 32, max_age=10**15)
     with closing(partition.database):
         assert partition.peek(["größe:1".encode()])["größe:1".encode()].applied == 41
-        assert Position.decode(partition.stored(POSITION)) == Position("e" * 32, 42, 0, {"a:0": 7})
+        assert Position.decode(partition.stored(POSITION)) == Position("e" * 32, 42, 0, {"a:0": 7}, format=1)
         assert partition.copy.next == 3
 
 
-def test_a_visit_has_the_bytes_of_format_1():
+def test_a_visit_of_format_1_is_read():
     stored = bytes.fromhex("01010000000000000029000000000000000700000000000000") + b"[[1000,2000]]"
     assert decode_visit(stored) == Visit([1000, 2000], applied=41)
-    assert encode_visit(decode_visit(stored), 7) == stored
+    assert decode_visit(encode_visit(decode_visit(stored), 7)) == decode_visit(stored)

@@ -7,10 +7,11 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from facetstream.sources.converting import product_lines
 from facetstream.web.storefront import storefront
 from tests.serving.variants import event
 
-MARKUP = """<img src=x onerror="document.title='run'"><b>'&amp;/"""
+MARKUP = """<img src=x onerror="document.title='run'"><b>'&/"""
 expect.set_options(timeout=60_000)
 
 
@@ -40,7 +41,7 @@ def page(browser):
 
 
 @pytest.fixture
-def marked_up(serve, demo):
+def marked_up(tmp_path, serve, demo):
     """A shop with markup in every title and brand."""
     products = [
         one.model_copy(
@@ -51,7 +52,8 @@ def marked_up(serve, demo):
         )
         for one in demo.products.values()
     ]
-    return serve(catalog=demo.files.catalog, read_products=lambda _: products, extras=[storefront(products)])
+    (feed := tmp_path / "feed.jsonl").write_bytes(b"".join(product_lines(products)))
+    return serve(catalog=feed, extras=[storefront(products)])
 
 
 def test_the_dashboard_tells_a_session_with_markup_as_text(page, marked_up):

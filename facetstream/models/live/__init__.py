@@ -15,7 +15,7 @@ from facetstream.models.model import Model
 
 
 class LiveModel:
-    """A change costs only its own size. What it means for other products is worked out when they are viewed."""
+    """A change costs only its own size. Its effect on another product is worked out when that is viewed."""
 
     def __init__(self, model: Model) -> None:
         self._model, self._placer = model, Placer(model)

@@ -19,7 +19,7 @@ Found = tuple[Array, Array]
 
 
 class LiveNeighbours:
-    """A product keeps its trained row unless it has changed, has lost a good part of it, or has a new neighbour."""
+    """A product keeps its trained row unless it has changed, lost much of it, or has a new neighbour."""
 
     def __init__(self, model: Model, placer: Placer, newcomers: Newcomers) -> None:
         self._model, self._placer, self._newcomers = model, placer, newcomers

@@ -54,6 +54,7 @@ def _take_in(source: Source, layout: Layout, table: ProductTable) -> None:
     for batch in batches(source, layout.keys, report):
         # In plain JSON a string stays a string. A vendor's price is an amount in any container.
         may_hold_amounts = not batch.typed or layout.NAME not in ("plain", "long")
+        table.is_typed = batch.typed
         for line, record in batch.records():
             try:
                 parts = layout.read(record, line, batch.typed)

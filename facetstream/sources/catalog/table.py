@@ -28,7 +28,8 @@ class ProductTable:
         """The attributes that are left out as the shop's own business, each with its reason."""
         self.marked: dict[str, str] = {}
         """Those that the format marks as internal, each with how."""
-        self.states_stock = False
+        self.states_stock = self.last_states_stock = self.is_typed = False
+        """Whether any record says what is in stock, whether the last does, and whether they are JSON."""
         self.last_id = ""
         """The product of the file's last record."""
         self._parts: dict[str, bytes | bytearray] = {}
@@ -54,7 +55,7 @@ class ProductTable:
             parts += b"," + packed
         self._names.update(part.attributes)
         self._has_aliases = self._has_aliases or bool(part.aliases)
-        self.last_id = part.item_id
+        self.last_id, self.last_states_stock = part.item_id, part.in_stock is not None
 
     def adopt(self, parent: str, variant: str) -> None:
         """Make one id's records a variant of another's, wherever either stands in the file."""

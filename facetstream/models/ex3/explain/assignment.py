@@ -39,7 +39,7 @@ class _Seating(NamedTuple):
     """One pivot's groups. All but the first are by group."""
 
     worth: Array
-    """By [candidate, group], in whole numbers, so that rounding cannot make a cycle of moves look like a gain."""
+    """By [candidate, group], in whole numbers, lest rounding make a cycle of moves look like a gain."""
     seats: Array
     filled: Array
     prices: Array
