@@ -27,13 +27,14 @@ from facetstream.streams.catalog import CatalogFollower, trained_page
 from facetstream.streams.cluster import Cluster
 from facetstream.streams.dead_letters import DeadLetters
 from facetstream.streams.deleting import Deleted, delete
-from facetstream.streams.fetching import FetchedRecords, RecordsByPartition
+from facetstream.streams.fetching import FetchedRecords
 from facetstream.streams.layout import create_topics
 from facetstream.streams.lookups import Answer, Lookups, Question, open_lookups
-from facetstream.streams.member import GroupMember
+from facetstream.streams.member import GroupMember, Prepare, Step
 from facetstream.streams.outage import Outage
 from facetstream.streams.ownership import PartitionOwnership
 from facetstream.streams.reading import open_reader
+from facetstream.streams.registry import SchemaRegistry
 from facetstream.streams.tasks import first_of
 from facetstream.streams.topics import Topics, open_topics
 
@@ -61,9 +62,10 @@ class Worker:
         reader: MessageReader | None = None,
     ) -> None:
         self._service, self._cluster, self._folder, self._model = service, cluster, StateFolder(state), model
-        self._ttl, self._source, self._reader = session_ttl, source, reader or MessageReader()
+        self._ttl, self._source = session_ttl, source
         self._dead_letters, self._outage = DeadLetters(cluster), Outage()
         self._attributes = attributes or AttributeSettings()
+        self._intake = Intake(reader or MessageReader(), SchemaRegistry(cluster.settings), self._dead_letters)
         self._member: GroupMember | None = None
         self._lookups: Lookups | None = None
         self.on_delivered: list[OnDelivered] = []
@@ -77,8 +79,9 @@ class Worker:
 
     @property
     def ready(self) -> bool:
-        """False while it starts, restores, rebalances or waits for Kafka."""
-        return self._ownership is not None and not self._outage.ongoing
+        """False while it starts, restores, rebalances or waits for Kafka or its Schema Registry."""
+        waiting = self._outage.ongoing or self._intake.registry_outage.ongoing
+        return self._ownership is not None and not waiting
 
     @property
     def lag(self) -> int:
@@ -148,13 +151,11 @@ class Worker:
     def _join(self, topics: Topics) -> GroupMember:
         member = GroupMember(topics, self._folder, self._outage, self._source, self._ttl)
 
-        def add_agent(
-            name: str, topic: str, step: Callable[[PartitionOwnership, RecordsByPartition], None]
-        ) -> None:
+        def add_agent(name: str, topic: str, step: Step, prepare: Prepare | None = None) -> None:
             @member.app.agent(member.app.fetches_of(topic), name=name)
             async def agent(fetches: AsyncIterable[FetchedRecords]) -> None:
                 async for fetched in fetches:
-                    await member.process(fetched, step)
+                    await member.process(fetched, step, prepare)
 
         add_agent(
             "recommend",
@@ -162,7 +163,7 @@ class Worker:
             Recommend(self._service.step, self._dead_letters, self.on_delivered, self.on_deleted),
         )
         if self._source:
-            add_agent("intake", self._source, Intake(self._reader, self._dead_letters))
+            add_agent("intake", self._source, self._intake, self._intake.load_schemas)
         return member
 
     async def _follow_catalog(self, catalog: CatalogFollower, caught_up: asyncio.Event) -> None:

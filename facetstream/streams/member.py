@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack
 from typing import Any
 
@@ -35,6 +35,10 @@ _HANDOVER_SECONDS = 10
 _SILENT_SECONDS = 45
 _NO_PARTITION = TopicPartition("", 0)
 
+# What an agent does with each batch, and what it first waits for with each fetch.
+Step = Callable[[PartitionOwnership, RecordsByPartition], None]
+Prepare = Callable[[FetchedRecords], Awaitable[None]]
+
 
 class GroupMember:
     def __init__(
@@ -54,12 +58,12 @@ class GroupMember:
         self.app.on_partitions_assigned.connect(self._on_assigned)  # type: ignore[arg-type]
         self.app.on_partitions_revoked.connect(self._hand_over)
 
-    async def process(
-        self, fetched: FetchedRecords, step: Callable[[PartitionOwnership, RecordsByPartition], None]
-    ) -> None:
+    async def process(self, fetched: FetchedRecords, step: Step, prepare: Prepare | None) -> None:
         """Never raises: Faust would restart the agent at the next message, past the batch that failed."""
         if (ownership := self.ownership) and ownership.fetcher is fetched.fetcher:
             try:
+                if prepare:
+                    await prepare(fetched)
                 async for runs in ownership.batches(fetched):
                     step(ownership, runs)
             except Exception as error:

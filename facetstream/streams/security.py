@@ -45,14 +45,6 @@ def security_options(settings: KafkaSettings) -> dict[str, Any]:
     return options
 
 
-def trusting(settings: KafkaSettings) -> ssl.SSLContext:
-    """For the HTTPS services beside Kafka, which either the system or `ca_file` may vouch for."""
-    context = ssl.create_default_context()
-    if settings.ca_file:
-        context.load_verify_locations(settings.ca_file)
-    return context
-
-
 class _RenewingContext(ssl.SSLContext):
     """Gives each new connection the certificates that are in the files by then."""
 
@@ -136,7 +128,10 @@ def _oauth_token(settings: KafkaSettings) -> tuple[str, float]:
     request = Request(settings.oauth_token_url, urlencode(form).encode(), {"Accept": "application/json"})
     request.add_unredirected_header("Authorization", f"Basic {b64encode(login.encode()).decode()}")
     try:
-        with urlopen(request, timeout=5, context=trusting(settings)) as response:
+        trusted = ssl.create_default_context()
+        if settings.ca_file:  # Beside the system's.
+            trusted.load_verify_locations(settings.ca_file)
+        with urlopen(request, timeout=5, context=trusted) as response:
             granted = orjson.loads(response.read(1 << 20))
         return str(granted["access_token"]), float(granted.get("expires_in", 60))
     except HTTPError as error:

@@ -1,5 +1,6 @@
 """How to reach Kafka."""
 
+import re
 from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import urlsplit
@@ -39,6 +40,15 @@ class KafkaSettings(Strict):
     compression: Literal["snappy", "zstd", "lz4", "gzip", "none"] = "snappy"
     """Of the messages that facetstream writes. It reads all five."""
 
+    registry_url: str | None = None
+    """The Schema Registry of a `--source` topic in Avro or Protobuf. Needs the `registry` extra."""
+    registry_ca_file: Path | None = None
+    """The PEM certificates that sign the Schema Registry's, instead of the public ones."""
+    registry_username: str | None = None
+    """The Schema Registry's user or API key."""
+    registry_password: SecretStr | None = None
+    """Its password. Prefer `FACETSTREAM_KAFKA__REGISTRY_PASSWORD`."""
+
     partitions: int = Field(default=4, ge=1, le=10_000)
     """Of a new events or recommendations topic. No more workers than this can share the events."""
     replication_factor: int | None = Field(default=None, ge=1, le=100)
@@ -63,6 +73,12 @@ class KafkaSettings(Strict):
             raise ValueError("SASL needs all of sasl_mechanism, username and password")
         if self.oauth_token_url and not _is_private(self.oauth_token_url):
             raise ValueError("oauth_token_url must be an https URL, with no password in it")
+        if (self.registry_username is None) != (self.registry_password is None):
+            raise ValueError("registry_username and registry_password go together")
+        if self.registry_url and not re.fullmatch(r"https?://[^@\s,]+", self.registry_url):
+            raise ValueError("registry_url must be one http or https URL, with no password in it")
+        if self.registry_password and not _is_private(self.registry_url or ""):
+            raise ValueError("registry_password needs a registry_url with https")
         if self.key_file and not self.cert_file:
             raise ValueError("key_file needs cert_file")
         if self.tls is False and (self.ca_file or self.cert_file):
