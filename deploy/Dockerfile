@@ -11,7 +11,7 @@ ENV HNSWLIB_NO_NATIVE=1 PIP_NO_CACHE_DIR=1
 WORKDIR /src
 COPY pyproject.toml README.md LICENSE ./
 COPY facetstream facetstream
-RUN python -m venv /opt/facetstream && /opt/facetstream/bin/pip install .
+RUN python -m venv /opt/facetstream && /opt/facetstream/bin/pip install ".[aws,registry]"
 
 # torch brings the CUDA libraries, so the host need only lend its driver.
 FROM build AS build-cuda

@@ -4,6 +4,7 @@ broker: kafka.example:9093
 shopClaim: shop
 secret: facetstream
 tlsSecret: kafka-certificates
+serviceAccountName: facetstream
 settings:
   prefix: shop
   kafka: { sasl_mechanism: SCRAM-SHA-512, ca_file: /tls/ca.crt, partitions: 8 }

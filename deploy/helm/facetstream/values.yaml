@@ -12,11 +12,14 @@ broker: ""
 shopClaim: ""
 
 # Required. A Secret whose keys become variables: FACETSTREAM_HTTP_TOKEN, and any of
-# FACETSTREAM_KAFKA__USERNAME, FACETSTREAM_KAFKA__PASSWORD and FACETSTREAM_KAFKA__KEY_PASSWORD.
+# FACETSTREAM_KAFKA__USERNAME, __PASSWORD, __KEY_PASSWORD, __REGISTRY_USERNAME and __REGISTRY_PASSWORD.
 secret: ""
 
 # A Secret of certificates, mounted at /tls. Name its files in settings.kafka.
 tlsSecret: ""
+
+# An existing ServiceAccount for all pods, such as one with an IAM role for settings.kafka.aws_region.
+serviceAccountName: ""
 
 # The TOML file of docs/settings.md, for the workers and for retraining. For example:
 #   prefix: shop

@@ -9,7 +9,7 @@ app.kubernetes.io/component: worker
 {{- end }}
 
 {{- define "facetstream.settings" -}}
-{{ merge (dict "broker" (required "Set broker." .Values.broker)) .Values.settings | toToml }}
+{{ merge (dict "broker" (required "Set broker." .Values.broker)) (.Values.settings | default dict) | toToml }}
 {{- end }}
 
 {{/* What every pod has, ending in its list of volumes. Takes the root, and the worker's or retraining's values. */}}
@@ -18,6 +18,9 @@ app.kubernetes.io/component: worker
 # Kubernetes would otherwise set FACETSTREAM_* variables for a service of that name.
 enableServiceLinks: false
 automountServiceAccountToken: false
+{{- with $values.serviceAccountName }}
+serviceAccountName: {{ quote . }}
+{{- end }}
 securityContext:
   runAsNonRoot: true
   runAsUser: 10001
@@ -25,9 +28,9 @@ securityContext:
   fsGroup: 10001
   fsGroupChangePolicy: OnRootMismatch
   seccompProfile: { type: RuntimeDefault }
-imagePullSecrets: {{ toJson $values.image.pullSecrets }}
-nodeSelector: {{ toJson .own.nodeSelector }}
-tolerations: {{ toJson .own.tolerations }}
+imagePullSecrets: {{ $values.image.pullSecrets | default list | toJson }}
+nodeSelector: {{ .own.nodeSelector | default dict | toJson }}
+tolerations: {{ .own.tolerations | default list | toJson }}
 volumes:
   - { name: tmp, emptyDir: {} }
   - { name: settings, configMap: { name: {{ .root.Release.Name | quote }} } }
@@ -41,8 +44,8 @@ volumes:
 {{/* What every container has. `trains` picks the image with torch, and lets it write to /shop. */}}
 {{- define "facetstream.container" -}}
 {{- $values := .root.Values -}}
-{{- $tag := ternary $values.image.cudaTag $values.image.tag (or .trains .gpu) -}}
-{{- $resources := deepCopy .own.resources -}}
+{{- $tag := ternary $values.image.tag $values.image.cudaTag (not (or .trains .gpu)) -}}
+{{- $resources := deepCopy (.own.resources | default dict) -}}
 {{- if .gpu }}{{ $resources = merge $resources (dict "limits" (dict "nvidia.com/gpu" 1)) }}{{ end -}}
 image: "{{ required "Set image.repository." $values.image.repository }}:{{ $tag }}"
 resources: {{ toJson $resources }}
@@ -53,7 +56,7 @@ securityContext:
 env:
   - { name: FACETSTREAM_CONFIG, value: /settings/facetstream.toml }
   - { name: FACETSTREAM_MODEL, value: /shop/model }
-  - { name: FACETSTREAM_DEVICE, value: {{ ternary "cuda" "cpu" .gpu }} }
+  - { name: FACETSTREAM_DEVICE, value: {{ ternary "cpu" "cuda" (not .gpu) }} }
 envFrom:
   - secretRef: { name: {{ required "Set secret." $values.secret | quote }} }
 volumeMounts:

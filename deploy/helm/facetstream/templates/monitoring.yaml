@@ -1,5 +1,5 @@
 {{- if .Values.monitoring.enabled }}
-{{- $labels := merge (include "facetstream.labels" . | fromYaml) .Values.monitoring.labels }}
+{{- $labels := merge (include "facetstream.labels" . | fromYaml) (.Values.monitoring.labels | default dict) }}
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
 metadata:

@@ -26,6 +26,6 @@ spec:
               {{- include "facetstream.container" $parts | nindent 14 }}
           containers:
             - name: retrain
-              args: {{ concat (list "retrain" "--events" "/shop/events" "--catalog" $own.catalog) $own.args | toStrings | toJson }}
+              args: {{ concat (list "retrain" "--events" "/shop/events" "--catalog" $own.catalog) ($own.args | default list) | toStrings | toJson }}
               {{- include "facetstream.container" $parts | nindent 14 }}
 {{- end }}

@@ -23,7 +23,7 @@ spec:
       {{- include "facetstream.pod" $parts | nindent 6 }}
       containers:
         - name: worker
-          args: {{ concat (list "worker" "--http" "0.0.0.0:8080") .Values.worker.args | toStrings | toJson }}
+          args: {{ concat (list "worker" "--http" "0.0.0.0:8080") (.Values.worker.args | default list) | toStrings | toJson }}
           {{- include "facetstream.container" $parts | nindent 10 }}
           ports:
             - { name: http, containerPort: 8080 }
