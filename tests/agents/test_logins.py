@@ -155,32 +155,45 @@ def test_renewed_certificates_are_used_without_a_restart(broker, cluster, start,
     run(halfway.reach())
 
 
-TOPIC, GROUP, TRANSACTIONAL_ID = 2, 3, 5
-READ, WRITE, CREATE, DESCRIBE_CONFIGS = 3, 4, 5, 10
-DOCUMENTED = [(GROUP, READ), *((TOPIC, right) for right in (READ, WRITE, CREATE, DESCRIBE_CONFIGS))]
+TOPIC, GROUP, TRANSACTIONAL_ID, PREFIXED, ALLOW = 2, 3, 5, 4, 3
+RIGHTS = {
+    "group": (GROUP, "{}", 3),
+    "read": (TOPIC, "{}", 3),
+    "write": (TOPIC, "{}", 4),
+    "create": (TOPIC, "{}", 5),
+    "describe configs": (TOPIC, "{}", 10),
+    "source": (TOPIC, "shop-{}", 3),
+    "transactions": (TRANSACTIONAL_ID, "{}", 4),
+    "alter": (TOPIC, "{}-sessions-changelog", 7),
+}
 
 
-@pytest.mark.parametrize("withheld", [None, "transactions", *DOCUMENTED, (TRANSACTIONAL_ID, WRITE)], ids=str)
-def test_the_documented_rights_are_enough_and_each_is_needed(broker, cluster, start, withheld, monkeypatch):
-    source, needed = f"shop-{cluster.prefix}", list(DOCUMENTED)
-    if withheld in ("transactions", (TRANSACTIONAL_ID, WRITE)):
-        monkeypatch.setattr(aiokafka_internals, "write_as", lambda *_: None)
-        needed.append((TRANSACTIONAL_ID, WRITE))
-    rights = [(kind, cluster.prefix, right) for kind, right in needed if (kind, right) != withheld]
+@pytest.mark.parametrize(
+    ("also_needed", "withheld"),
+    [((), None), *((("transactions", "alter"), name) for name in [None, *RIGHTS])],
+    ids=str,
+)
+def test_the_documented_rights_are_enough_and_each_is_needed(
+    broker, cluster, start, also_needed, withheld, monkeypatch
+):
+    source = f"shop-{cluster.prefix}"
 
-    async def grant(topics):
-        prefixed, allow = 4, 3
-        for kind, name, right in [*rights, (TOPIC, source, READ)]:
-            request = CreateAclsRequest(kind, name, prefixed, "User:limited", "*", right, allow)
-            await topics.admin._send_request(request)
+    async def prepare(topics):
+        for name in {*list(RIGHTS)[:6], *also_needed} - {withheld}:
+            kind, resource, right = RIGHTS[name]
+            rule = kind, resource.format(cluster.prefix), PREFIXED, "User:limited", "*", right, ALLOW
+            await topics.admin._send_request(CreateAclsRequest(*rule))
         await topics.create(source, 1)
+        if also_needed:
+            monkeypatch.setattr(aiokafka_internals, "write_as", lambda *_: None)
+            await topics.ensure_changelog(1)
 
-    administer(cluster, grant)
+    administer(cluster, prepare)
     produce(cluster, [view("a", 1)], source)
-    login = {"sasl_mechanism": "PLAIN", "username": "limited", "password": PASSWORD}
-    secured = Cluster(broker.secured["SASL"], cluster.prefix)
-    running = start(on=secured, kafka=login | {"ca_file": broker.keys / "ca.crt"}, source=source)
-    if withheld in needed:
+    settings = {"sasl_mechanism": "PLAIN", "username": "limited", "password": PASSWORD}
+    settings |= {"ca_file": broker.keys / "ca.crt", "partitions": 2, "accept_new_partitions": True}
+    running = start(on=Cluster(broker.secured["SASL"], cluster.prefix), kafka=settings, source=source)
+    if withheld:
         assert "Kafka denied access" in str(running.failure())
     else:
         running.ready()
