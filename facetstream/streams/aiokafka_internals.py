@@ -78,14 +78,14 @@ class _MetadataRequest(Request[_MetadataStruct]):  # type: ignore[misc]
         return struct([(NO_TOPIC_ID, name, {}) for name in self._names], False, False, {})
 
 
-def client_of(admin: Any) -> AIOKafkaClient:
-    return admin._client
+def client_of(admin_or_consumer: Any) -> AIOKafkaClient:
+    return admin_or_consumer._client
 
 
 def send_again_when_closed(client: AIOKafkaClient) -> None:
     """A broker closes a connection whose login has expired, and aiokafka does not renew a login in time.
 
-    Its consumers and producers then connect and send again. This makes an admin client do so too.
+    Its consumers and producers then connect and send again. This makes every request do so.
     """
     send = client.send
 

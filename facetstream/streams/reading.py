@@ -21,15 +21,17 @@ async def bounds(
 class Reader:
     """Starts at the topic's beginning. Aborted transactions are left out."""
 
-    def __init__(self, consumer: AIOKafkaConsumer) -> None:
-        self.consumer = consumer
+    def __init__(self, consumer: AIOKafkaConsumer, topic_id: str | None) -> None:
+        self.consumer, self._topic_id = consumer, topic_id
+        self._next: dict[TopicPartition, int] = {}
 
     async def bounds(self) -> dict[TopicPartition, tuple[int, int]]:
         return await bounds(self.consumer, list(self.consumer.assignment()))
 
     async def skip_to_end(self, but: int = 0) -> None:
         for place, (first, end) in (await self.bounds()).items():
-            self.consumer.seek(place, max(first, end - but))
+            self._next[place] = max(first, end - but)
+            self.consumer.seek(place, self._next[place])
 
     async def until_end(
         self, at_least: Mapping[TopicPartition, int] = {}
@@ -41,14 +43,34 @@ class Reader:
         ends = await self.consumer.end_offsets(list(self.consumer.assignment()))
         ends = {place: max(end, at_least.get(place, 0)) for place, end in ends.items()}
         while behind := [part for part, end in ends.items() if await self.consumer.position(part) < end]:
-            for run in (await fetch(self.consumer)).values():
+            for run in await self._fetch():
                 yield run
             ends = {part: ends[part] for part in behind}
 
     async def forever(self) -> AsyncIterator[list[ConsumerRecord]]:
         while True:
-            for run in (await fetch(self.consumer)).values():
+            for run in await self._fetch():
                 yield run
+
+    async def _fetch(self) -> Iterable[list[ConsumerRecord]]:
+        """aiokafka starts again when a topic's partitions change, or a restarting broker omits the topic."""
+        runs = await fetch(self.consumer)
+        if again := [place for place, run in runs.items() if run[0].offset < self._next.get(place, 0)]:
+            if (topic_id := await _id_of(self.consumer, again[0].topic)) in (None, self._topic_id):
+                for place, end in (await self.consumer.end_offsets(again)).items():
+                    self._next[place] = min(end, self._next[place])
+                    if place in self.consumer.assignment():
+                        self.consumer.seek(place, self._next[place])
+                    del runs[place]
+            else:
+                self._topic_id, self._next = topic_id, {}
+        self._next.update((place, run[-1].offset + 1) for place, run in runs.items())
+        return runs.values()
+
+
+async def _id_of(consumer: AIOKafkaConsumer, topic: str) -> str | None:
+    found = await aiokafka_internals.describe(aiokafka_internals.client_of(consumer), [topic])
+    return found[topic].id if found else None
 
 
 @asynccontextmanager
@@ -66,9 +88,10 @@ async def open_reader(
         fetch_max_bytes=4 << 20,
     )
     try:
+        aiokafka_internals.send_again_when_closed(aiokafka_internals.client_of(consumer))
         await consumer.start()
         if partitions is not None:
             consumer.assign([TopicPartition(topic, number) for number in partitions])
-        yield Reader(consumer)
+        yield Reader(consumer, await _id_of(consumer, topic))
     finally:
         await aiokafka_internals.stop(consumer)
