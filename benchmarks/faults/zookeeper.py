@@ -1,8 +1,10 @@
 """Kafka 2, which needs ZooKeeper."""
 
 import subprocess
+from contextlib import suppress
 
 from facetstream.streams.broker import LocalBroker, free_port
+from facetstream.streams.cluster import Cluster, Unreachable, run
 
 
 class ZooKeeperBroker(LocalBroker):
@@ -29,6 +31,13 @@ class ZooKeeperBroker(LocalBroker):
 
     def format(self, *_):
         """Only KRaft needs that."""
+
+    def _answers(self):
+        """It answers before its controller has told it of the cluster."""
+        with suppress(Unreachable):
+            run(Cluster(self.address).reach())
+            return True
+        return False
 
     def stop(self):
         self.kill()

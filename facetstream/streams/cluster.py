@@ -67,10 +67,11 @@ class Cluster:
                 connection = await create_conn(host, port, request_timeout_ms=10_000, **self._security)
                 try:
                     response = await connection.send(MetadataRequest([]))
-                    # aiokafka overlooks that refusal, after which a broker gives one empty answer.
-                    if not response.brokers and self.settings.sasl_mechanism == "OAUTHBEARER":
-                        raise errors.SaslAuthenticationFailed("it refused the token")
-                    return
+                    if response.brokers:
+                        return
+                    # aiokafka overlooks a token's refusal, after which a broker gives one empty answer.
+                    oauth = self.settings.sasl_mechanism == "OAUTHBEARER"
+                    problem = f"it {'has refused the token, or ' if oauth else ''}is still starting"
                 finally:
                     connection.close()
             except _REFUSALS as error:
