@@ -1,7 +1,6 @@
 """EX3's experiments on Explain, by how often the next product is in a group."""
 
 import argparse
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +8,10 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from benchmarks.quality.shop import ShopFolder, cell, row
+from facetstream.answers.composing import headings_of
 from facetstream.models.ex3.explain.assignment import solve_linear_program
-from facetstream.models.ex3.explain.headings import choose_headings
-from facetstream.ranking.pool import Pool
-from facetstream.sources.events import events_of
+from facetstream.ranking.pages import product
 from facetstream.state.histories import ALTERNATIVE
-from facetstream.state.session import Session
 
 SHAPES = [(5, 1), (3, 1), (8, 1), (5, 2), (5, 5)]
 _EVERY_HEADING = 400
@@ -51,20 +48,13 @@ def integer_program(utilities):
 def methods(shop, views, exact):
     """On the same utilities. The integer program is slow, so it runs on the first few views only."""
     recommender, random = shop.recommender(), np.random.default_rng(0)
-    scored, model, events = shop.scored(recommender), recommender.model, events_of(shop.test)
-    sessions = defaultdict(Session)
-    questions, asked = recommender.take_in(events, [sessions[event.session_id] for event in events])
-    cases = random.permutation(np.flatnonzero(scored.truth.cases.targets[:, ALTERNATIVE]))[:views]
-    at, targets = (
-        np.searchsorted(asked, scored.positions[cases]),
-        scored.truth.cases.targets[cases, ALTERNATIVE],
-    )
-    pool = Pool(*(array[at] for array in recommender.answer(questions).pool))
-    inputs = questions.arrays()[1][at], pool, model.catalog.values, model.neighbours, recommender.facts
-    greedy = choose_headings(*inputs, recommender.shape).utilities
-    every = choose_headings(
-        *inputs, recommender.shape._replace(groups=_EVERY_HEADING, repeats=_EVERY_HEADING)
-    )
+    cases, settings = shop.scored(recommender).truth.cases, recommender.settings
+    cases = cases.take(random.permutation(np.flatnonzero(cases.targets[:, ALTERNATIVE]))[:views])
+    context, targets = recommender.context(cases.requests), cases.targets[:, ALTERNATIVE]
+    pool = product.rank(context, settings).pool
+    greedy = headings_of(context, pool, recommender.phrases, settings.groups).utilities
+    unlimited = settings.groups.model_copy(update={"count": _EVERY_HEADING, "repeats": _EVERY_HEADING})
+    every = headings_of(context, pool, recommender.phrases, unlimited)
     every = [one[:, one.any(0)] for one in every.utilities]
 
     def outcome(solve, utilities):
@@ -83,7 +73,7 @@ def methods(shop, views, exact):
         "greedy headings, then the LP": outcome(lambda one: solve_linear_program(one, 5, 1), greedy),
     }
     optimum = outcome(integer_program, every[:exact])[1].sum()
-    row(shop.name, f"hit rate on {len(cases):,} views", f"utility on {exact}, of the integer program's")
+    row(shop.name, f"hit rate on {len(targets):,} views", f"utility on {exact}, of the integer program's")
     for name, (hit, worth) in outcomes.items():
         row(name, f"{hit:.3f}", f"{worth[:exact].sum() / optimum:.1%}")
     row(

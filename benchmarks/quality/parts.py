@@ -8,12 +8,11 @@ import polars as pl
 from scipy import sparse
 
 from benchmarks.quality.shop import ShopFolder, cell, row
-from facetstream.arrays import spans
-from facetstream.arrays.matrices import holdings, strongest
-from facetstream.counts.log import rows_of
+from facetstream.arrays.matrices import strongest
 from facetstream.evaluation.answers import Lists
 from facetstream.evaluation.baselines import Baselines
 from facetstream.evaluation.report import HEADLINES
+from facetstream.training.data import rows_of
 
 _VALUE_TOKENS = ["signals=networks", "attribert.tokens=value", "attribert.history=6"]
 VARIANTS = {
@@ -27,14 +26,18 @@ VARIANTS["attribert"] = [*VARIANTS["attribert-plus"], "attribert.attribute_names
 
 def peer_lists(path, recommender, scored, baseline: Lists) -> Lists:
     """The peer's distribution over products, summed by value. Where it knows no product yet, the baseline."""
-    catalog, histories, found = recommender.model.catalog, scored.truth.cases.histories, np.load(path)
-    shape, cases = (len(histories.ends), len(catalog)), np.argsort(scored.positions)
+    catalog, histories, found = (
+        recommender.model.catalog,
+        scored.truth.cases.requests.histories,
+        np.load(path),
+    )
+    shape, cases = (len(histories.anchors), len(catalog)), np.argsort(scored.positions)
     at = cases[np.searchsorted(scored.positions, found["positions"], sorter=cases)]
     rows = rows_of(pl.Series(found["items"]), catalog)
     chances = sparse.csr_array((np.exp(found["logits"].astype(float)), (at, rows)), shape)
-    owners, places = spans(histories.starts, histories.ends)
-    seen = sparse.csr_array((np.ones(len(owners)), (owners, histories.items[places])), shape) > 0
-    values = strongest(chances @ holdings(catalog), 10)[0]
+    owners, items = histories.items.flat()
+    seen = sparse.csr_array((np.ones(len(owners)), (owners, items)), shape) > 0
+    values = strongest(chances @ catalog.holdings(), 10)[0]
     lists = values, values, strongest(chances - chances * seen, 25)[0]
     return Lists(
         *(np.where(own.any(1)[:, None], own, other) for own, other in zip(lists, baseline, strict=True))
@@ -54,7 +57,7 @@ def main():
     scores = {"default": default.scores}
     scores |= {name: shop.scored(shop.recommender(name, VARIANTS[name])).scores for name in options.variants}
     if shop.test_pairs is None:
-        lists = Baselines(recommender).lists(default.truth.cases.histories)
+        lists = Baselines(recommender).lists(default.truth.cases.requests.histories)
         if options.peer:
             lists["peer"] = peer_lists(options.peer, recommender, default, lists["echo"])
         scores |= {name: default.truth.scores(listed) for name, listed in lists.items()}

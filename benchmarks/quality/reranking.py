@@ -30,7 +30,7 @@ class Reranking:
     def __init__(self, shop, model):
         related = shop.related(model.catalog)
         pivots = np.flatnonzero(related.sum(1))
-        nearest = model.index.nearest(model.ex3.vectors[pivots], 31)
+        nearest = model.index.nearest(model.ex3.vectors[pivots], 31)[0]
         others = np.take_along_axis(nearest, np.argsort(nearest == pivots[:, None], kind="stable")[:, :30], 1)
         hits = weights_of(related, pivots, others)
         self.pivots, self.candidates, self._hits = (array[hits.any(1)] for array in (pivots, others, hits))

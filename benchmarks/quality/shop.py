@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from facetstream.cli.config import settings_from
-from facetstream.counts.log import Log, by_session, rows_of
 from facetstream.evaluation.evaluate import Scored
 from facetstream.evaluation.text import with_margin
 from facetstream.operations.training import train_model
@@ -15,6 +14,8 @@ from facetstream.sources.catalog import read_catalog
 from facetstream.sources.events import read_events
 from facetstream.sources.pairs import read_pairs
 from facetstream.state.session import DEFAULT_TTL
+from facetstream.training.cases import shopping_in
+from facetstream.training.data import rows_of
 from facetstream.training.labels import co_views, pair_matrix
 
 
@@ -40,14 +41,15 @@ class ShopFolder:
     def related(self, catalog):
         """The pairs that the test files hold, as a matrix."""
         if self.test_pairs is None:
-            return co_views(Log.of_events(by_session(self.test, catalog, DEFAULT_TTL)), len(catalog))
+            shopping = shopping_in(self.test, catalog, lambda *_: [], DEFAULT_TTL, known_only=True)
+            return co_views(shopping.log, len(catalog))
         rows = (rows_of(self.test_pairs[name], catalog) for name in ("item_id", "other_id"))
         return pair_matrix(*rows, len(catalog))
 
     def scored(self, recommender: Recommender) -> Scored:
         scored = Scored(recommender, self.test)
         if self.test_pairs is not None:
-            related, pivots = self.related(recommender.model.catalog), scored.truth.cases.histories.pivots
+            related, pivots = self.related(recommender.model.catalog), scored.truth.cases.requests.pivots
             wanted = (related > 0).sum(1)[pivots]
             hits = np.count_nonzero(weights_of(related, pivots, scored.lists.alternatives), axis=1)
             scored.scores = {"pair_recall": hits / np.where(wanted, wanted, np.nan)}

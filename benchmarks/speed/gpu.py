@@ -32,10 +32,12 @@ BRIEF = ["attribert.epochs=3", "extract.epochs=3", "adn.epochs=2"]
 def networks(recommender, events):
     """Cases a second, from arrays on the host to arrays on the host."""
     model, sessions = recommender.model, defaultdict(Session)
-    histories = recommender.take_in(events, [sessions[event.session_id] for event in events])[0].arrays()[0]
-    longest = histories.take(np.flatnonzero(histories.ends - histories.starts >= 4)[:BATCH])
+    histories = (
+        recommender.step(events, [sessions[one.session_id] for one in events]).parts[0][1].requests.histories
+    )
+    longest = histories.take(np.flatnonzero(histories.items.lengths >= 4)[:BATCH])
     tokens = [array[:, :81] for array in tokenise(longest, model.catalog.values, 4, True)[:2]]
-    pairs = adn_inputs(model, longest.pivots, model.neighbours.items[longest.pivots])
+    pairs = adn_inputs(model, longest.anchors, model.neighbours.items[longest.anchors])
     calls = {
         "AttriBERT": ("attribert", tokens, [model.embeddings.values], 64),
         "ADN": ("adn", pairs, [model.ex3.vectors, model.ex3.codes], 16),
@@ -70,7 +72,7 @@ def whole_step(recommender, events, relink):
             batch = events[start : start + BATCH]
             if relink:
                 linked[[rows[event.item_id] for event in batch]] = False
-            answers += recommender.step(batch, [sessions[event.session_id] for event in batch])
+            answers += recommender.step(batch, [sessions[event.session_id] for event in batch]).json()
     return len(events) / (time.perf_counter() - started), answers
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.speed.commands import FACETSTREAM, measure
-from facetstream.models.folder import load
+from facetstream.models.folder import load_model
 from facetstream.state.session import Session
 from facetstream.state.store import SessionStore
 
@@ -16,7 +16,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     model = parser.parse_args().model
-    session = Session(8, [[f"e{n}", n, "view", id] for n, id in enumerate(load(model).catalog.item_ids[1:9])])
+    session = Session(
+        8, [[f"e{n}", n, "view", id] for n, id in enumerate(load_model(model).catalog.item_ids[1:9])]
+    )
     with tempfile.TemporaryDirectory() as state:
         with SessionStore(Path(state), model=model) as store:
             for start in range(0, 1_000_000, 10_000):

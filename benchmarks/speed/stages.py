@@ -2,12 +2,14 @@
 
 import argparse
 import gc
+import sys
 import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from facetstream.models import prediction
-from facetstream.recommender import Recommender, step
+from numba.core.dispatcher import Dispatcher
+
+from facetstream.recommender import Recommender
 from facetstream.schemas.settings import Settings
 from facetstream.sources.events import events_of, read_events
 from facetstream.state.session import Session
@@ -19,34 +21,34 @@ def main():
     parser.add_argument("log", type=Path)
     parser.add_argument("--batch", type=int, default=512)
     options, spent = parser.parse_args(), Counter()
-    recommender, events = (
-        Recommender.load(options.model, Settings()),
-        events_of(read_events(options.log).frame),
-    )
-    recommender.warm_up()
+    recommender = Recommender.load(options.model, Settings())
+    events = events_of(read_events(options.log).frame)
 
-    def time_calls(owner, *names):
-        def timed(function, name):
-            def call(*arguments, **keywords):
-                started, result = time.thread_time(), function(*arguments, **keywords)
-                spent[f"{arguments[0]}.onnx" if name == "run" else name] += time.thread_time() - started
-                return result
+    def answer_all():
+        sessions, started = defaultdict(Session), time.thread_time()
+        for start in range(0, len(events), options.batch):
+            batch = events[start : start + options.batch]
+            recommender.step(batch, [sessions[event.session_id] for event in batch]).json()
+        return time.thread_time() - started
 
-            return call
+    def time_calls(owner, name):
+        function = getattr(owner, name)
 
-        for name in names:
-            setattr(owner, name, timed(getattr(owner, name), name))
+        def call(*arguments, **keywords):
+            started, result = time.thread_time(), function(*arguments, **keywords)
+            spent[f"{arguments[0]}.onnx" if name == "run" else name] += time.thread_time() - started
+            return result
 
-    time_calls(recommender, "take_in", "step")
+        setattr(owner, name, call)
+
+    answer_all()  # Whatever is compiled must be so before it is wrapped.
     time_calls(recommender.model.runtime, "run")
-    time_calls(prediction, "gather_candidates", "shortlist_values")
-    time_calls(step, "choose_filters", "fill_pool", "choose_headings", "fill_groups", "render")
-    sessions = defaultdict(Session)
+    for module in [one for name, one in sys.modules.items() if name.startswith("facetstream.")]:
+        for name in [name for name, value in vars(module).items() if isinstance(value, Dispatcher)]:
+            time_calls(module, name)
     gc.disable()
-    for start in range(0, len(events), options.batch):
-        batch = events[start : start + options.batch]
-        recommender.step(batch, [sessions[event.session_id] for event in batch])
-    for name, seconds in spent.items():
+    whole = answer_all()
+    for name, seconds in ("the step", whole), ("Python", whole - spent.total()), *spent.most_common():
         print(f"{name:>18} {seconds / len(events) * 1e6:6.1f}")
 
 
