@@ -53,9 +53,10 @@ def fill_pool(pivots: Array, items: Array, chances: Array, limits: Limits, size:
                 scores[c] = 0
         rule_out(row_of(limits.seen, i), items[i], scores)
         rule_out(row_of(limits.ruled_out, i), items[i], scores)
+        best = max(scores[newcomers:].max(), 1e-9)
         for n in range(newcomers):
             if scores[n]:
-                scores[n] = max(scores[newcomers:].max(), 1e-9)
+                scores[n] = best
                 rule_out(items[i, n : n + 1], items[i, newcomers:], scores[newcomers:])
         for n, c in enumerate(top_positions(scores, size, room)):
             if n <= _YARDSTICK or scores[c] > _FAINT * relevance[i, _YARDSTICK]:

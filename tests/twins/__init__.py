@@ -1,0 +1,1 @@
+"""For each kernel, the same thing in plain Python or numpy, and a test that the two agree."""
