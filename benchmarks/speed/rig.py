@@ -39,6 +39,8 @@ class Rig:
 
     def __init__(self, address: str, scratch: Path, model: Path):
         self._address, self._scratch, self._model = address, scratch, model
+        self.other: tuple[str, str] | None = None
+        """Another release's program, and a model that it trained."""
 
     def topics(self, backlog: pl.DataFrame | None = None) -> Cluster:
         cluster = Cluster(self._address, f"speed-{secrets.token_hex(3)}")
@@ -59,7 +61,7 @@ class Rig:
 
     @contextmanager
     def agent(self, kind: str, cluster: Cluster):
-        """`kind` is `stock` or `worker`."""
+        """`kind` is `stock`, `worker` or `other`."""
         state = tempfile.mkdtemp(dir=self._scratch)
         if kind == "stock":
             command = [
@@ -71,7 +73,8 @@ class Rig:
                 state,
             ]
         else:
-            command = [FACETSTREAM, "worker", "--model", self._model, "--broker", self._address]
+            program, model = self.other if kind == "other" else (FACETSTREAM, self._model)
+            command = [program, "worker", "--model", model, "--broker", self._address]
             command += ["--prefix", cluster.prefix, "--state", state]
         with (self._scratch / "agents.log").open("ab") as log:
             process = psutil.Popen(

@@ -121,12 +121,15 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--latency", type=float, default=0, metavar="SECONDS")
     parser.add_argument("--workers", type=int, nargs="*", default=[])
+    parser.add_argument("--against", nargs=2, metavar=("PROGRAM", "MODEL"), help="of another release")
     options = parser.parse_args()
     events = lengthened(options.log, options.events)
     with open_rig(options.model) as rig:
+        rig.other = options.against
         if options.rounds:
             paces = [
-                [backlog(rig, kind, events) for kind in ("stock", "worker")] for _ in range(options.rounds)
+                [backlog(rig, kind, events) for kind in ("other" if rig.other else "stock", "worker")]
+                for _ in range(options.rounds)
             ]
             stock, worker = np.median(paces, axis=0)
             print(f"median: {worker:,.0f} beside {stock:,.0f} events/s, {worker / stock:.2f} times the pace")
