@@ -18,14 +18,14 @@ def without_entities(text: str) -> str:
 
 
 def plain_value(text: str) -> str:
-    """Without entities, unless a page would then read a new one, as in `R&amp;reg`. Its `text` has none."""
-    decoded = without_entities(text)
-    return decoded if decoded is text or html.unescape(decoded) == decoded else text
+    """Without entities, unless they are escaped twice: the shop's search then knows it by no plainer name."""
+    once = html.unescape(text)
+    return without_entities(text) if html.unescape(once) == once else text
 
 
 def folded(text: str) -> str:
     """The same for spellings that differ in case, character width, spacing or a hyphen for a space."""
-    text = unicodedata.normalize("NFKC", without_entities(text)).casefold()
+    text = unicodedata.normalize("NFKC", plain_value(text)).casefold()
     return _BEFORE_UNIT.sub("", " ".join(_INNER_HYPHEN.sub(" ", text).split()))
 
 
