@@ -89,7 +89,7 @@ class Recommender:
     def context(self, requests: Requests) -> Context:
         """For requests between whose times no sale begins or ends."""
         self._follow(self._live.move_to(int(requests.times[0])))
-        self._live.prepare(requests.histories.items.flat()[1], requests.pivots)
+        self._live.prepare(requests.histories.items.data)
         return Context(self.model, self.assortment, requests, blind=self._baseline)
 
     def _request_list(self) -> RequestList:
@@ -98,10 +98,10 @@ class Recommender:
     def _answer(self, listed: RequestList) -> Answers:
         requests, answers = listed.arrays(), Answers(len(listed.subjects))
         kinds = self.model.catalog.calendar.periods(requests.times) * len(PAGE_NAMES) + requests.pages
-        for kind in sorted(set(kinds.tolist())):
-            rows = np.flatnonzero(kinds == kind)
-            subjects = [listed.subjects[row] for row in rows.tolist()]
-            answers.parts.append((rows.tolist(), self._answer_page(requests.take(rows), subjects)))
+        for kind in sorted(present := set(kinds.tolist())):
+            rows = (kinds == kind).nonzero()[0].tolist()
+            alike = requests.take(np.array(rows)) if len(present) > 1 else requests
+            answers.parts.append((rows, self._answer_page(alike, [listed.subjects[row] for row in rows])))
         return answers
 
     def _answer_page(self, requests: Requests, subjects: list[Subject]) -> PageAnswers:

@@ -57,6 +57,10 @@ class PageAnswers:
         [head] = self._heads(slice(row, row + 1))
         return Recommendation(**self.stamp, **head, journey=journey, decision=decision, groups=groups)
 
+    def pivot(self, row: int) -> str:
+        _, entry, _ = self.subjects[row]
+        return str(entry[ITEM])
+
     def alternatives(self, row: int) -> list[str]:
         return [self.catalog.item_ids[item] for item in self.groups.items[row].ravel().tolist() if item]
 
@@ -66,7 +70,7 @@ class PageAnswers:
 
     def _heads(self, rows: slice = slice(None)) -> Iterator[Fields]:
         pivots, anchors = self.requests.pivots[rows].tolist(), self.requests.histories.anchors[rows].tolist()
-        for (session_id, entry, sequence, _), pivot, anchor in zip(
+        for (session_id, entry, sequence), pivot, anchor in zip(
             self.subjects[rows], pivots, anchors, strict=True
         ):
             head = {

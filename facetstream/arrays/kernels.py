@@ -66,8 +66,9 @@ def kernel(function: _Function) -> _Function:
 
 
 def inner(function: _Function) -> _Function:
-    """A step of a kernel. It makes no array, which spares it numba's counting of references."""
-    options: dict[str, Any] = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True}
+    """A step of a kernel. It makes no array, which spares it numba's counting of references, and it is
+    compiled into its caller, since passing a tuple of arrays costs more than most steps do."""
+    options: dict[str, Any] = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
     return cast(_Function, numba.njit(**options)(function))
 
 

@@ -19,7 +19,7 @@ class Ragged(NamedTuple):
     @classmethod
     def of(cls, data: Array, lengths: Sequence[int] | Array) -> "Ragged":
         bounds = np.zeros((len(lengths), 2), np.int64)
-        np.cumsum(lengths, out=bounds[:, 1])
+        np.add.accumulate(lengths, out=bounds[:, 1])
         bounds[1:, 0] = bounds[:-1, 1]
         return cls(data, bounds)
 

@@ -48,6 +48,9 @@ async def until_signalled(work: Callable[["asyncio.Event"], Awaitable[None]]) ->
     """`work` gets an event that Ctrl-C, SIGTERM and SIGHUP set."""
     import asyncio
 
+    from facetstream.arrays.memory import keep_freed_memory
+
+    keep_freed_memory()
     stop = asyncio.Event()
     for ending in signal.SIGINT, *endings():
         asyncio.get_running_loop().add_signal_handler(ending, stop.set)

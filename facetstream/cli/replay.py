@@ -67,8 +67,10 @@ def replay(
         return
     assert model
     inputs.refuse_to_overwrite(out, [*events, catalog])
+    from facetstream.arrays.memory import keep_freed_memory
     from facetstream.serving.service import Service
 
+    keep_freed_memory()
     service = Service(model, settings, device=device, session_ttl=options.milliseconds(session_ttl))
     products = (
         inputs.load_catalog(catalog, catalog_format, catalog_map, service.arms.attributes)

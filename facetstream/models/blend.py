@@ -26,45 +26,41 @@ class Scorer(nn.Module):
         for parameter in self.last.parameters():
             nn.init.zeros_(parameter)
 
-    @staticmethod
-    def _spread(flat: Tensor) -> Tensor:
-        return (flat + 3e-4).log()
-
     @torch.no_grad()
     def start_from(self, weights: list[float], ignored: list[int]) -> None:
         self.log_weights[:] = torch.tensor(weights).log().clamp(min=-40)
         self.log_weights[:, ignored] = -1e4
 
     @torch.no_grad()
-    def standardise(self, features: Tensor, ignored: list[int]) -> None:
-        spread = self._spread(features[features[..., -1] > 0])
+    def standardise(self, features: Tensor, logs: Tensor, ignored: list[int]) -> None:
+        spread = logs[features[..., -1] > 0]
         deviation = spread.std(0) if len(spread) > 1 else 0 * self.scale
         self.mean, self.scale = spread.mean(0).nan_to_num(), (deviation > 1e-3) / deviation.clamp(min=0.5)
         self.scale[ignored] = 0
 
-    def logits(self, features: Tensor) -> Tensor:
+    def logits(self, features: Tensor, logs: Tensor) -> Tensor:
         """[batch, output, entry]."""
         flat, weight = features.flatten(0, 1), self.first.weight * self.scale
-        hidden = nn.functional.linear(self._spread(flat), weight, self.first.bias - weight @ self.mean)
+        hidden = nn.functional.linear(logs.flatten(0, 1), weight, self.first.bias - weight @ self.mean)
         # Padding sums to zero, and so comes out as all but impossible.
         summed = (nn.functional.linear(flat, self.log_weights.exp()) + 1e-30).log()
         scores: Tensor = summed + self.last(self.middle(hidden))
         return scores.reshape(-1, features.shape[1], self.last.out_features).transpose(1, 2)
 
-    def with_rest(self, features: Tensor) -> Tensor:
+    def with_rest(self, features: Tensor, logs: Tensor) -> Tensor:
         """With a last entry for whatever is none of them."""
-        return nn.functional.pad(self.logits(features), (0, 1))
+        return nn.functional.pad(self.logits(features, logs), (0, 1))
 
 
 class Choice(Scorer):
     """For each target, the chance of each entry, and last that of any other."""
 
-    def forward(self, features: Tensor) -> Tensor:
-        return self.with_rest(features).softmax(-1)
+    def forward(self, features: Tensor, logs: Tensor) -> Tensor:
+        return self.with_rest(features, logs).softmax(-1)
 
 
 class Checklist(Scorer):
     """For each target, the chance of each entry by itself."""
 
-    def forward(self, features: Tensor) -> Tensor:
-        return self.logits(features).sigmoid()
+    def forward(self, features: Tensor, logs: Tensor) -> Tensor:
+        return self.logits(features, logs).sigmoid()

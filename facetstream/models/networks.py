@@ -74,7 +74,10 @@ class Networks(nn.Module):
 
         examples: dict[str, list[tuple[Tensor, int]]] = {
             "attribert": [rows(2, self.settings.attribert.width), numbers(3, 5), numbers(3, 5, value=MASK)],
-            **{blend: [rows(3, 5, len(features))] for blend, features in self._features.items()},
+            **{
+                blend: [rows(3, 5, len(features)) for _ in range(2)]
+                for blend, features in self._features.items()
+            },
             "extract": [numbers(3, 5, value=0), rows(3, 5, fixed=0)],
             "coder": [numbers(3, 5)],
             "adn": [

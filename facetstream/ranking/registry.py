@@ -1,12 +1,12 @@
 """Features by name. A model lists the names that it was trained on, and is fed just those."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from facetstream.arrays import Array
-from facetstream.arrays.kernels import kernel
+from facetstream.arrays.kernels import inner, kernel
 from facetstream.ranking.context import Context
 from facetstream.schemas.errors import UserError
 
@@ -30,11 +30,12 @@ class Features(Generic[_Entries]):
     def __init__(self, floor: float = 0.001) -> None:
         """`floor` is the first weight of an entry of which nothing is known."""
         self._features: dict[str, Feature] = {}
-        self._floor = floor
-        self._groups: list[tuple[list[str], Callable[[Context, _Entries], Iterable[Array]]]] = []
+        self._groups: list[tuple[list[str], _Compute[_Entries]]] = []
+        self._plans: dict[tuple[str, ...], _Plan[_Entries]] = {}
+        self.register(present=Feature(floor))(lambda context, _: np.ones((1, len(context), 1), np.float32))
 
     def register(self, **features: Feature) -> Callable[["_Compute[_Entries]"], "_Compute[_Entries]"]:
-        """For a function that gives these, in this order, each by [request, entry] or [request, 1]."""
+        """For a function that gives these, in this order, all by [request, entry] or all by [request, 1]."""
 
         def registered(compute: "_Compute[_Entries]") -> "_Compute[_Entries]":
             self._features |= features
@@ -45,31 +46,44 @@ class Features(Generic[_Entries]):
 
     @property
     def all(self) -> dict[str, Feature]:
-        return dict(sorted(self._features.items())) | {PRESENT: Feature(self._floor)}
+        return dict(sorted(self._features.items(), key=lambda named: (named[0] == PRESENT, named[0])))
 
     def compute(self, names: Sequence[str], context: Context, entries: _Entries, numbers: Array) -> Array:
         """By [request, entry, name]. All are 0 where `numbers` is."""
-        places = {name: place for place, name in enumerate(names)}
-        table = np.empty((len(names), *numbers.shape), np.float32)
-        table[places.pop(PRESENT)] = 1
-        for group, compute in self._groups:
-            if not places.keys().isdisjoint(group):
-                for name, column in zip(group, compute(context, entries), strict=True):
-                    if name in places:
-                        table[places.pop(name)] = column
-        if places:
-            raise UserError(f"The model needs the feature {min(places)}, which this release lacks. Upgrade.")
-        return by_entry(table, numbers)
+        if (plan := self._plans.get(key := tuple(names))) is None:
+            plan = self._plans[key] = self._plan(names)
+        groups, places = plan
+        columns = tuple(np.ascontiguousarray(compute(context, entries), np.float32) for compute in groups)
+        return by_entry(columns, places, numbers)
+
+    def _plan(self, names: Sequence[str]) -> "_Plan[_Entries]":
+        """What to compute, and where each result goes: -1 for a feature that the model was not trained on."""
+        if lacking := set(names) - set(self._features):
+            raise UserError(f"The model needs the feature {min(lacking)}, which this release lacks. Upgrade.")
+        groups = [(group, compute) for group, compute in self._groups if set(group) & set(names)]
+        places = [names.index(name) if name in names else -1 for group, _ in groups for name in group]
+        return [compute for _, compute in groups], np.array(places)
 
 
-_Compute = Callable[[Context, _Entries], Iterable[Array]]
+_Compute = Callable[[Context, _Entries], Array | list[Array]]
+_Plan = tuple[list[_Compute[_Entries]], Array]
 
 
 @kernel
-def by_entry(table: Array, numbers: Array) -> Array:
-    features = np.empty((*numbers.shape, len(table)), np.float32)
+def by_entry(groups: tuple[Array, ...], places: Array, numbers: Array) -> Array:
+    features = np.empty((*numbers.shape, places.max() + 1), np.float32)
     for i in range(len(numbers)):
-        for entry in range(numbers.shape[1]):
-            for name in range(len(table)):
-                features[i, entry, name] = table[name, i, entry] if numbers[i, entry] else 0
+        done = 0
+        for group in groups:
+            _spread(group, i, places, done, numbers, features)
+            done += len(group)
     return features
+
+
+@inner
+def _spread(group: Array, i: int, places: Array, done: int, numbers: Array, features: Array) -> None:
+    for column in range(len(group)):
+        place, values = np.uint64(places[done + column]), group[column, i]
+        for entry in range(np.uint64(numbers.shape[1] if places[done + column] >= 0 else 0)):
+            value = values[entry] if len(values) > 1 else values[0]
+            features[i, entry, place] = value if numbers[i, entry] else np.float32(0)

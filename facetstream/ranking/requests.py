@@ -43,13 +43,8 @@ class Requests(NamedTuple):
         return Requests(*columns)
 
 
-class Subject(NamedTuple):
-    """What an answer says of whom it is for."""
-
-    session_id: str
-    entry: Entry
-    sequence: int
-    search: Event | None
+Subject = tuple[str, Entry, int]
+"""What an answer says of whom it is for: the session's id, the event and its `sequence`."""
 
 
 def entry_of(event: Event, catalog: Catalog) -> Entry:
@@ -88,26 +83,26 @@ class RequestList:
     ) -> None:
         """For the event that arrived last. What the shopper has met `since` is not offered."""
         entry, row_of, items, kinds = session.entries[-1], self._catalog.rows.get, self._items, self._kinds
-        start, last, pause = len(items), 0, 0
+        start, last, before = len(items), entry, entry
         for earlier in session.in_time_order():
             if row := row_of(earlier[ITEM]):
                 items.append(row)
                 kinds.append(KINDS[earlier[TYPE]])
-                last, pause = earlier[TIME], earlier[TIME] - last
-        length, pivot, known = len(items) - start, row_of(entry[ITEM], 0), len(self._filters)
+                last, before = earlier, last
+        length, pivot = len(items) - start, row_of(entry[ITEM], 0)
+        anchor, pause = pivot or (items[-1] if length else 0), (last[TIME] - before[TIME]) * (length > 1)
+        self._columns += length, anchor, pause, _PAGE_NUMBERS[entry[TYPE]], entry[TIME], pivot, len(since)
+        self._columns += self._add_search(search) if search and search.type == "search" else (-1, 0)
         if since:
             self._ruled_out += [row_of(later[ITEM], 0) for later in since]
-        results = -1
-        if search and search.type == "search":
-            self._results += [row_of(item_id, 0) for item_id in search.item_ids or ()]
-            self._filters += [
-                value for one in search.filters or () for value in self._find(one.attribute, one.value)
-            ]
-            results = -1 if search.item_ids is None else len(search.item_ids)
-        anchor, page = pivot or (items[-1] if length else 0), _PAGE_NUMBERS[entry[TYPE]]
-        self._columns += length, anchor, pause * (length > 1), page, entry[TIME], pivot
-        self._columns += len(since), results, len(self._filters) - known
-        self.subjects.append(Subject(session_id, entry, session.sequence, search))
+        self.subjects.append((session_id, entry, session.sequence))
+
+    def _add_search(self, search: Event) -> tuple[int, int]:
+        """Returns how many results it has, or -1 for no list, and how many filters."""
+        filters = [value for one in search.filters or () for value in self._find(one.attribute, one.value)]
+        self._results += [self._catalog.rows.get(item_id, 0) for item_id in search.item_ids or ()]
+        self._filters += filters
+        return -1 if search.item_ids is None else len(search.item_ids), len(filters)
 
     def arrays(self) -> Requests:
         lengths, anchors, pauses, pages, times, pivots, *counts = (

@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 from facetstream.arrays import Array
 from facetstream.discovery import modules_in
+from facetstream.models.blend_inputs import blend_inputs
 from facetstream.models.ex3.explain.headings import Pool
 from facetstream.ranking.blends import BLENDS
 from facetstream.ranking.candidates import Source, gather
 from facetstream.ranking.context import Context
-from facetstream.ranking.shortlist import shortlist_values
+from facetstream.ranking.shortlist import EVIDENCE, shortlist_values
 
 modules_in("facetstream.ranking.features")
 _SOURCES: list[Source] = [module.SOURCE for module in modules_in("facetstream.ranking.sources")]
@@ -35,7 +36,7 @@ class Ranking(NamedTuple):
 
 def scored(blend: str, context: Context, entries: Any, numbers: Array) -> Scored:
     features = BLENDS[blend].compute(context.model.manifest.features[blend], context, entries, numbers)
-    return Scored(numbers, features, context.model.runtime.run(blend, features)[0])
+    return Scored(numbers, features, context.model.runtime.run(blend, *blend_inputs(features))[0])
 
 
 def score_products(context: Context) -> Scored:
@@ -46,4 +47,6 @@ def score_products(context: Context) -> Scored:
 def score_values(context: Context, products: Scored) -> tuple[Scored, Array]:
     """Also, whether the session has met each."""
     shortlist = shortlist_values(context, products.numbers, products.chances)
-    return scored("values", context, shortlist, shortlist.values), shortlist.evidence["times"] > 0
+    return scored("values", context, shortlist, shortlist.values), shortlist.evidence[
+        EVIDENCE.index("times")
+    ] > 0

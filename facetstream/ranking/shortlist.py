@@ -33,7 +33,10 @@ _OF_ATTRIBUTE, _COLUMNS = EVIDENCE.index("within_attribute"), len(EVIDENCE)
 class Shortlist(NamedTuple):
     values: Array
     """By request, padded with zeros."""
-    evidence: dict[str, Array]
+    evidence: Array
+    """By [name in `EVIDENCE`, request, value]."""
+    uncovered: Array
+    """By request, the chance that the next product is no candidate."""
 
 
 class ValueTables(NamedTuple):
@@ -63,7 +66,7 @@ def shortlist_values(context: Context, candidates: Array, chances: Array) -> Sho
     )
     values, evidence = most_promising(context.histories, context.states, candidates, chances, tables)
     uncovered = np.abs(1 - chances[:, JOURNEY, : candidates.shape[1]].sum(1, keepdims=True))
-    return Shortlist(values, dict(zip(EVIDENCE, evidence, strict=True), uncovered=uncovered))
+    return Shortlist(values, evidence, uncovered)
 
 
 @kernel

@@ -9,6 +9,7 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
+from facetstream.arrays.memory import release_freed_memory
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
 from facetstream.serving.arms import Arms
@@ -95,6 +96,7 @@ def _free_old_arms() -> None:
     frozen = gc.get_freeze_count()
     gc.unfreeze()
     gc.collect()
+    release_freed_memory()
     if frozen:
         gc.freeze()
 

@@ -48,7 +48,7 @@ class Session:
         if entries := self.entries:
             if self.position_of(entry) is not None:
                 return False
-            if entry[TIME] - min(map(_time_of, entries)) > ttl and _follows_a_gap(entry, entries, ttl):
+            if not 0 <= entry[TIME] - entries[-1][TIME] <= ttl and _follows_a_gap(entry, entries, ttl):
                 self.sequence, self.entries = 0, []
         self.sequence += 1
         self.entries.append(entry)

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from facetstream.arrays import Array
 from facetstream.models.blend import Scorer
+from facetstream.models.blend_inputs import blend_inputs
 from facetstream.models.linking import complete_neighbours
 from facetstream.models.model import Model
 from facetstream.models.networks import Networks
@@ -59,7 +60,8 @@ class BlendTrainer:
 
         def losses(examples: Examples, order: Array) -> Iterator[Tensor]:
             for batch in batches(order, _BATCH):
-                yield loss(scorer, *(run.tensor(array[batch]) for array in examples))
+                features, *labels = (array[batch] for array in examples)
+                yield loss(scorer, *map(run.tensor, (*blend_inputs(features), *labels)))
 
         def epoch() -> Iterator[Tensor]:
             return losses(
@@ -67,7 +69,8 @@ class BlendTrainer:
             )
 
         if count >= _FEWEST_CASES:
-            scorer.standardise(run.tensor(training[0][:5000]), self._ignored(name))
+            features, logs = map(run.tensor, blend_inputs(training[0][:5000]))
+            scorer.standardise(features, logs, self._ignored(name))
             check = partial(losses, validation, np.arange(len(validation[0])))
             Fitter(f"Blend of {title}", scorer, run, rate=6e-3, decay=0.02).fit(
                 epoch, check, _EPOCHS, patience=3
@@ -83,8 +86,8 @@ def _product_examples(context: Context, targets: Array) -> Examples:
     return products.features, np.where(targets > 0, places, _NO_TARGET)
 
 
-def _choice_loss(scorer: Scorer, features: Tensor, places: Tensor) -> Tensor:
-    logits = scorer.with_rest(features).flatten(0, 1)
+def _choice_loss(scorer: Scorer, features: Tensor, logs: Tensor, places: Tensor) -> Tensor:
+    logits = scorer.with_rest(features, logs).flatten(0, 1)
     return nn.functional.cross_entropy(logits, places.flatten(), reduction="sum") / places.numel()
 
 
@@ -98,5 +101,5 @@ def _value_examples(context: Context, targets: Array) -> Examples:
     return values.features, labels.astype(np.float32), weights.astype(np.float32)
 
 
-def _value_loss(scorer: Scorer, features: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
-    return nn.functional.binary_cross_entropy_with_logits(scorer.logits(features), labels, weights)
+def _value_loss(scorer: Scorer, features: Tensor, logs: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+    return nn.functional.binary_cross_entropy_with_logits(scorer.logits(features, logs), labels, weights)

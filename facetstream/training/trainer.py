@@ -1,8 +1,6 @@
 """The stages of training, in order."""
 
-import ctypes
 import os
-import platform
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -16,6 +14,7 @@ from scipy import sparse
 
 from facetstream.answers.phrases import Phrases
 from facetstream.arrays import Array
+from facetstream.arrays.memory import release_freed_memory
 from facetstream.catalog.catalog import NO_SALES, Catalog
 from facetstream.counts import counting
 from facetstream.counts.log import Log
@@ -126,13 +125,13 @@ class Trainer:
         self._extract = ExtractTrainer(self.networks.extract, self.model, self._described, self.run)
 
     def fit(self) -> None:
-        _release_memory()
+        release_freed_memory()
         if self.settings.signals != "counts":
             self.fit_attribert()
             self.fit_extract()
             self.fit_adn()
         self.fit_blend()
-        _release_memory()
+        release_freed_memory()
 
     def fit_attribert(self) -> None:
         data = self.data
@@ -177,16 +176,16 @@ class Trainer:
         model.catalog.move_to(NO_SALES)
         del model.neighbours
         vars(model).pop("index", None)
-        _release_memory()
+        release_freed_memory()
         model.catalog.available[:] = self._available
         model.counts, model.neighbours = self._count(data.everything.log, model.catalog)
         if self.settings.signals != "counts":
             self._attribert.catch_up(_cases(data.everything), _cases(data.held_out))
             self._adopt_embeddings()
-            _release_memory()
+            release_freed_memory()
             self._extract.catch_up(self.related(data.everything), self.related(data.held_out))
             self._place_products()
-        _release_memory()
+        release_freed_memory()
         with ThreadPoolExecutor(1 if self.settings.threads else self.run.threads) as pool:
             for rows in batches(np.arange(len(model.catalog)), 100_000):
                 list(pool.map(partial(complete_neighbours, model), batches(rows, 2000)))
@@ -230,13 +229,6 @@ class Trainer:
         threads = self.run.threads if len(rows) > _LARGE else 1
         points = points_of(model.ex3.vectors[available], model.counts.products[available, RECENT_VIEWS])
         model.index.add(available, points, threads)
-
-
-def _release_memory() -> None:
-    """glibc keeps what one stage has freed, gigabytes in a large shop, though the next cannot use the
-    gaps."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _cases(shopping: Shopping) -> Cases:

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from facetstream.answers.batch import Answers
 from facetstream.schemas.event import Event
 from facetstream.state.deletion import Deletion
-from facetstream.state.session import ITEM
 
 STEP_BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1]
 _SAMPLES_A_SECOND, _WATCHED = 50, 16_384
@@ -52,10 +51,10 @@ class Activity:
                     continue
                 self.totals.fallbacks += not pivot
                 if event.session_id in self._watched:
-                    self._judge(event.session_id, page.subjects[row].entry[ITEM])
+                    self._judge(event.session_id, page.pivot(row))
                 self._until_sample -= 1
                 if not self._until_sample:
-                    self._watch(event.session_id, page.subjects[row].entry[ITEM], page.alternatives(row))
+                    self._watch(event.session_id, page.pivot(row), page.alternatives(row))
 
     def recent_sessions(self) -> list[str]:
         since = time.monotonic() - _RECENT_SECONDS

@@ -1,4 +1,4 @@
-"""Records what the kernels are given, and what they return, while a shop with every complication is served."""
+"""Records what the kernels are given, and what they return, while an eventful shop is served."""
 
 import copy
 import sys

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import orjson
 
@@ -70,7 +72,7 @@ def test_bodies_are_their_fragments_as_json(calls):
         def entry(fragment, score):
             return orjson.loads(bytes(fragment) + b"%.5f}" % (int(min(float(score), 1) * 1e5 + 0.5) / 1e5))
 
-        for i, (start, end) in enumerate(zip(ends, ends[1:], strict=False)):
+        for i, (start, end) in enumerate(pairwise(ends)):
             expected = {
                 name: [
                     entry(fragments.filters.row(value), score)

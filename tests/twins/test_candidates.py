@@ -29,6 +29,12 @@ def test_leading_values(calls):
             assert_best(leading, {value: promise[value] for value in own}, 3)
 
 
+def test_the_sessions_last_ten_products_are_proposed_and_no_earlier_one(calls):
+    for (recent,), found in calls["own_products"]:
+        for i, items in enumerate(rows(recent)):
+            assert proposed(found, i) == [(item, 1e6 if item in items[:10] else -1e6) for item in items]
+
+
 def test_neighbours_are_proposed(calls):
     for (recent, neighbours, offered), found in calls["neighbours_of"]:
         worth = np.square(neighbours.signals / 65535) @ [1, 0.5, 0, 0.7]

@@ -17,7 +17,9 @@ def assert_columns(found, numbers, columns):
 
 
 def test_features_are_laid_out_by_entry(calls):
-    for (table, numbers), found in calls["by_entry"]:
+    for (groups, places, numbers), found in calls["by_entry"]:
+        columns = [np.broadcast_to(column, numbers.shape) for group in groups for column in group]
+        table = np.array(columns)[np.argsort(places)]
         assert np.array_equal(found, np.where(numbers[..., None], table.transpose(1, 2, 0), 0))
 
 

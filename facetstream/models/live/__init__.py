@@ -3,8 +3,6 @@
 All that it computes follows from the model and from what the catalogue holds now, never from how that came.
 """
 
-import numpy as np
-
 from facetstream.arrays import Array
 from facetstream.catalog.catalog import Change, Changes
 from facetstream.models.linking import complete_neighbours
@@ -33,9 +31,8 @@ class LiveModel:
             self._neighbours.follow(change.rows)
         return change
 
-    def prepare(self, *products: Array) -> None:
+    def prepare(self, wanted: Array) -> None:
         """Bring up to date what is known of these products' neighbours."""
-        wanted = np.concatenate(products)
         if len(stale := self._neighbours.refresh(wanted)):
             self._newcomers.introduce_to(stale)
         complete_neighbours(self._model, wanted, self._model.runtime.threads)

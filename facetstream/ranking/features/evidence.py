@@ -4,7 +4,7 @@ from facetstream.arrays import Array
 from facetstream.ranking.blends import VALUES
 from facetstream.ranking.context import Context
 from facetstream.ranking.registry import Feature
-from facetstream.ranking.shortlist import Shortlist
+from facetstream.ranking.shortlist import EVIDENCE, Shortlist
 
 _EVIDENCE = {
     "by_journey": Feature(1),
@@ -21,10 +21,14 @@ _EVIDENCE = {
     "within_attribute": Feature(0.2, "networks"),
     "pivot_has_attribute": Feature(),
     "variety": Feature(),
-    "uncovered": Feature(),
 }
 
 
-@VALUES.register(**_EVIDENCE)
-def evidence(_: Context, shortlist: Shortlist) -> list[Array]:
-    return [shortlist.evidence[name] for name in _EVIDENCE]
+@VALUES.register(**{name: _EVIDENCE[name] for name in EVIDENCE})
+def evidence(_: Context, shortlist: Shortlist) -> Array:
+    return shortlist.evidence
+
+
+@VALUES.register(uncovered=Feature())
+def uncovered(_: Context, shortlist: Shortlist) -> Array:
+    return shortlist.uncovered[None]

@@ -1,19 +1,22 @@
 """The session's own products, which may be viewed again or bought."""
 
-import numpy as np
-
-from facetstream.ranking.candidates import Proposals, Source
-from facetstream.ranking.context import RECENT, Context
+from facetstream.arrays.kernels import kernel
+from facetstream.arrays.ragged import Ragged, row_of
+from facetstream.ranking.candidates import Proposals, Source, no_proposals, propose
+from facetstream.ranking.context import RECENT
+from facetstream.state.session import HISTORY
 
 _CERTAIN = 1e6
 
 
-def own_products(context: Context) -> Proposals:
+@kernel
+def own_products(recent: Ragged) -> Proposals:
     """The latest are always candidates, and the earlier ones never."""
-    items = context.recent.padded(slice(None), context.recent.lengths.max(), least=RECENT)
-    worth = np.full(items.shape, -_CERTAIN, np.float32)
-    worth[:, :RECENT] = _CERTAIN
-    return Proposals(items, worth, context.recent.lengths.astype(np.int32))
+    proposals = no_proposals(len(recent.bounds), HISTORY + 1)
+    for i in range(len(recent.bounds)):
+        for step, item in enumerate(row_of(recent, i)):
+            propose(proposals, i, item, _CERTAIN if step < RECENT else -_CERTAIN, True)
+    return proposals
 
 
-SOURCE = Source(own_products, pages=("product",))
+SOURCE = Source(lambda context: own_products(context.recent), pages=("product",))

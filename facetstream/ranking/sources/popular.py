@@ -10,9 +10,11 @@ _WORTH = 0.02  # Below nearly anything that follows from the session.
 
 def most_viewed(context: Context) -> Proposals:
     items, shares = context.counts.leaders[0], context.counts.leader_shares[0]
-    offered, rows = context.assortment.products[items], (len(context), 1)
-    counts = np.full(len(context), offered.sum(), np.int32)
-    return Proposals(np.tile(items[offered], rows), np.tile(_WORTH * shares[offered], rows), counts)
+    offered, requests = context.assortment.products[items], len(context)
+    items, worth = items[None, offered], _WORTH * shares[None, offered]
+    return Proposals(
+        items.repeat(requests, 0), worth.repeat(requests, 0), np.full(requests, items.size, np.int32)
+    )
 
 
 SOURCE = Source(most_viewed, pages=("product",), last_resort=True)

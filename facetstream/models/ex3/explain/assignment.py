@@ -7,6 +7,8 @@ import numpy as np
 from facetstream.arrays import Array
 from facetstream.arrays.kernels import inner, kernel
 
+_IMPOSSIBLE = 1 << 61
+
 
 def solve_linear_program(utilities: Array, size: int, repeats: int) -> Array:
     """The b-matching for one pivot's [candidate, group] utilities. Its optimum is integral."""
@@ -36,7 +38,7 @@ def solve_linear_program(utilities: Array, size: int, repeats: int) -> Array:
 
 
 class _Seating(NamedTuple):
-    """One pivot's groups. All but the first are by group."""
+    """One pivot's groups. The last place by group stands for dropping out, which is worth nothing."""
 
     worth: Array
     """By [candidate, group], in whole numbers, lest rounding make a cycle of moves look like a gain."""
@@ -44,10 +46,12 @@ class _Seating(NamedTuple):
     filled: Array
     prices: Array
     """What freeing a seat costs."""
-    leaving: Array
-    """The seat that is cheapest to free."""
     onward: Array
-    """The group that its member then moves to, or -1."""
+    """The group that the cheapest way to free one moves a member to."""
+    losses: Array
+    """By [full group, group], the least that moving a member from the one to the other loses."""
+    leaving: Array
+    """The seat of that member."""
 
 
 @kernel
@@ -58,19 +62,20 @@ def assign_once_each(utilities: Array, size: int) -> Array:
     assignment optimal. Prices only rise, so they are worked out anew only when a full group seems worth it.
     """
     pivots, candidates, groups = utilities.shape
-    chosen, by_group = np.zeros(utilities.shape, np.bool_), np.empty((4, groups), np.int64)
-    worth, seats = np.empty((candidates, groups), np.int64), np.empty((groups, size), np.int64)
-    seating = _Seating(worth, seats, by_group[0], by_group[1], by_group[2], by_group[3])
+    chosen, by_group = np.zeros(utilities.shape, np.bool_), np.empty((3, groups + 1), np.int64)
+    worth, seats = np.zeros((candidates, groups + 1), np.int64), np.empty((groups, size), np.int64)
+    moves = np.empty((2, groups, groups + 1), np.int64)
+    seating = _Seating(worth, seats, by_group[0], by_group[1], by_group[2], moves[0], moves[1])
     for i in range(pivots):
         by_group[:], prices_hold = 0, True
         for c in range(candidates):
             for g in range(groups):
                 worth[c, g] = np.int64(utilities[i, c, g] * 2.0**52)
             group = _best_group(c, seating)
-            if group >= 0 and not prices_hold and seating.filled[group] == size:
+            if not prices_hold and seating.filled[group] == size:
                 _reprice(seating)
                 group, prices_hold = _best_group(c, seating), True
-            prices_hold &= group < 0
+            prices_hold &= group == groups
             _seat(c, group, seating)
         for g in range(groups):
             for seat in range(seating.filled[g]):
@@ -80,39 +85,53 @@ def assign_once_each(utilities: Array, size: int) -> Array:
 
 @inner
 def _best_group(candidate: int, seating: _Seating) -> int:
-    best, gain = -1, 0
-    for g in range(len(seating.prices)):
-        if seating.worth[candidate, g] - seating.prices[g] > gain:
-            best, gain = g, seating.worth[candidate, g] - seating.prices[g]
+    best, most = len(seating.seats), 0
+    for g in range(len(seating.seats)):
+        gain = seating.worth[candidate, g] - seating.prices[g]
+        best, most = g if gain > most else best, max(gain, most)
     return best
 
 
 @inner
 def _reprice(seating: _Seating) -> None:
     """Shortest paths: a member of a full group drops out, or moves to another at that one's price."""
-    worth, seats, filled, prices, leaving, onward = seating
+    _, seats, filled, prices, onward, losses, _ = seating
     (groups, size), settled = seats.shape, False
     for g in range(groups):
-        prices[g], onward[g] = (1 << 62) * (filled[g] == size), -1
+        prices[g], onward[g] = losses[g, groups] * (filled[g] == size), groups
     while not settled:
         settled = True
         for g in range(groups):
-            for seat in range(size if filled[g] == size else 0):
-                member = seats[g, seat]
-                if worth[member, g] < prices[g]:
-                    prices[g], leaving[g], onward[g], settled = worth[member, g], seat, -1, False
-                for h in range(groups):
-                    cost = worth[member, g] - worth[member, h] + prices[h]
-                    if cost < prices[g] and worth[member, h]:
-                        prices[g], leaving[g], onward[g], settled = cost, seat, h, False
+            price, way = prices[g], onward[g]
+            for h in range(groups if filled[g] == size else 0):
+                cost = losses[g, h] + prices[h]
+                price, way = min(cost, price), h if cost < price else way
+            settled &= price == prices[g]
+            prices[g], onward[g] = price, way
 
 
 @inner
 def _seat(candidate: int, group: int, seating: _Seating) -> None:
-    _, seats, filled, _, leaving, onward = seating
-    while group >= 0 and filled[group] == seats.shape[1]:
-        seats[group, leaving[group]], candidate = candidate, seats[group, leaving[group]]
-        group = onward[group]
-    if group >= 0:
-        seats[group, filled[group]] = candidate
-        filled[group] += 1
+    _, seats, filled, _, onward, _, leaving = seating
+    groups, size = seats.shape
+    while group < groups:
+        was_full = filled[group] == size
+        seat = leaving[group, onward[group]] if was_full else filled[group]
+        seats[group, seat], candidate = candidate, seats[group, seat]
+        filled[group] += not was_full
+        if filled[group] == size:
+            _find_cheapest_moves(group, seating)
+        group = onward[group] if was_full else groups
+
+
+@inner
+def _find_cheapest_moves(group: int, seating: _Seating) -> None:
+    worth, seats = seating.worth, seating.seats
+    for other in range(worth.shape[1]):
+        least, leaving = _IMPOSSIBLE, 0
+        for seat in range(seats.shape[1]):
+            member = np.uint64(seats[group, seat])
+            loss = worth[member, group] - worth[member, other]
+            loss = loss if worth[member, other] or other == len(seats) else _IMPOSSIBLE
+            least, leaving = min(loss, least), seat if loss < least else leaving
+        seating.losses[group, other], seating.leaving[group, other] = least, leaving

@@ -18,6 +18,7 @@ WAYS = 2 * UNLIKE
 # Between headings that fill a group as well, prefer the one that says more.
 VAGUE, LOOSE, COMMON = 0.9, 0.9, 0.15
 UNCOMPARED = 0.95  # For "priced 20 to 30" against "at a lower price".
+_ROUNDING = 1.001
 lowest_bit: Any = intrinsics.trailing_zeros
 
 
@@ -114,7 +115,9 @@ def choose_headings(
             utility,
         )
         _find_true(items, tables, pivot, true)
-        _word_truly(pool.similar[i], _compared(items, len(own), tables, pivot, limits), tables, true)
+        _word_truly(pool.similar[i], true)
+        compared = _compared(items, len(own), tables, pivot, limits)
+        _bound_gains(compared, pool.relevance[i], limits.size, tables, true)
         free, uses[:] = np.int64(-1), 0
         for group in range(limits.groups):
             heading = _most_useful(free, own, numbers[i, :group], tables, pivot, true, limits.size)
@@ -200,17 +203,25 @@ def _compared(
 
 
 @inner
-def _word_truly(similar: np.int64, compared: np.int64, tables: HeadingTables, true: _True) -> None:
-    """Leave "Similar" to those that are, with a twin heading for all. Drop what tells the shopper nothing."""
+def _word_truly(similar: np.int64, true: _True) -> None:
+    """Leave "Similar" to those that are, with a twin heading for all."""
     for n in range(true.size[0]):
         heading = true.headings[n]
         if heading % WAYS != SAME and true.members[heading] & ~similar:
             _note(heading + UNLIKE, true.members[heading], true)
             true.members[heading] &= similar
+
+
+@inner
+def _bound_gains(compared: np.int64, relevance: Array, size: int, tables: HeadingTables, true: _True) -> None:
+    """No utility is above the first member's relevance. A heading that tells the shopper nothing gains 0."""
     for n in range(true.size[0]):
-        heading = true.headings[n]
-        true_of_all = heading % WAYS == SAME and true.members[heading] & compared == compared
-        true.gains[n] = 0 if true_of_all or not tables.texts[heading] else np.inf
+        heading, true.gains[n] = true.headings[n], 0
+        members = true.members[heading]
+        if members and tables.texts[heading] and (heading % WAYS != SAME or members & compared != compared):
+            true.gains[n] = (
+                _ROUNDING * relevance[lowest_bit(members)] * (size if members & members - 1 else 1)
+            )
 
 
 @inner
