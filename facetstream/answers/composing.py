@@ -38,6 +38,7 @@ def headings_of(context: Context, pool: Pool, phrases: Phrases, settings: GroupS
     tables = HeadingTables(
         by_product=context.values,
         attributes=vocabulary.attributes,
+        leaves=vocabulary.leaves,
         ranks=vocabulary.ranks,
         commonness=context.counts.values[:, COMMONNESS],
         showable=assortment.showable,

@@ -110,6 +110,8 @@ class AttributeWords:
         )
         if value and self._is_yes(value):  # Its text is the attribute's name already.
             template = re.sub(r"\{attribute\}:? ?", "", template)
+        if value and value.text is None and "priced {value}" in template:
+            text = text.replace("Under ", "under ")
         return template.format(attribute=self._noun, value=text, yes=self._yes) if template else ""
 
     def _our_templates(self) -> dict[str, str]:

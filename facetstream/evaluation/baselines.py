@@ -25,7 +25,7 @@ class Baselines:
     between values, among them that a value stays."""
 
     def __init__(self, recommender: Recommender) -> None:
-        model, self._offer = recommender.model, recommender.assortment
+        model, self._assortment = recommender.model, recommender.assortment
         counts, size, values = model.counts, len(model.catalog), len(model.catalog.vocabulary)
         self._slots = recommender.settings.groups.count * recommender.settings.groups.size
         self._holds = model.catalog.holdings()
@@ -37,10 +37,11 @@ class Baselines:
         pull = counts.leader_shares[:values] * counts.values[:values, STICKINESS, None] ** 3
         self._leaders = from_lists(counts.leaders[:values], pull, size)
         self._popular_values = [
-            _most(counts.values[:values, column] * self._offer.values, MOST) for column in (VIEWED, BOUGHT)
+            _most(counts.values[:values, column] * self._assortment.values, MOST)
+            for column in (VIEWED, BOUGHT)
         ]
         self._popular_products = _most(
-            counts.products[:size, VIEWS] * self._offer.products[:size], self._slots + HISTORY
+            counts.products[:size, VIEWS] * self._assortment.products[:size], self._slots + HISTORY
         )
 
     def lists(self, histories: Histories) -> dict[str, Lists]:
@@ -71,13 +72,13 @@ class Baselines:
         for values, products in (0 * echo, 0 * alike), (echo, alike), (counted, moved + 0.1 * alike):
             products = products + _BACK_OFF**3 * everyone @ self._popular_products
             journey, decision = (
-                _best(values + _BACK_OFF * everyone @ popular, self._offer.values, MOST)
+                _best(values + _BACK_OFF * everyone @ popular, self._assortment.values, MOST)
                 for popular in self._popular_values
             )
             yield Lists(
                 journey,
                 decision,
-                _best(products - products * (session > 0), self._offer.products, self._slots),
+                _best(products - products * (session > 0), self._assortment.products, self._slots),
             )
 
 

@@ -1,4 +1,7 @@
-"""Numbers written as text: `24.00 EUR`, `$1,299`, `12,5`."""
+"""Numbers written as text: `24.00 EUR`, `$1,299`, `12,5`.
+
+price-parser gives one reading where there are two, and finds an amount in `A4` and `004217`.
+"""
 
 import re
 import unicodedata

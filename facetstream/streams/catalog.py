@@ -21,6 +21,8 @@ from facetstream.state.products import ProductFile
 from facetstream.streams.dead_letters import Rejected, payload_of
 
 Changes = dict[str, Product | None]
+REMOVED = b"null"
+"""Says what a tombstone says, and for good: some brokers forget every tombstone after a day."""
 _PAGE_BYTES, _SUMMARY_BYTES = 64 << 10, 32
 
 
@@ -30,7 +32,7 @@ def change_in(record: ConsumerRecord) -> tuple[str, Product | None]:
         item_id = optional_id((record.key or b"").decode())
     except ValueError:
         item_id = None
-    product = None if record.value is None else Product.model_validate_json(payload_of(record))
+    product = None if record.value in (None, REMOVED) else Product.model_validate_json(payload_of(record))
     if item_id is None or (product and product.item_id != item_id):
         raise Rejected("wrong_key", "a product's key must be its item_id")
     return item_id, product

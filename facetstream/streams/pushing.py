@@ -14,7 +14,7 @@ from facetstream.schemas.product import Product
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.sources.catalog import ProductTable
 from facetstream.state.session import now
-from facetstream.streams.catalog import TrainedProducts, change_in, trained_page
+from facetstream.streams.catalog import REMOVED, TrainedProducts, change_in, trained_page
 from facetstream.streams.cluster import Cluster
 from facetstream.streams.dead_letters import Rejected
 from facetstream.streams.headers import FEEDS
@@ -79,7 +79,7 @@ async def push_feed(
         key, product = item_id.encode(), verdict.products.get(item_id)
         partition = live.partitions.get(item_id, partition_for(key, partitions))
         messages[cluster.catalog, partition].append(
-            (key, product.model_dump_json().encode() if product else None, headers)
+            (key, product.model_dump_json().encode() if product else REMOVED, headers)
         )
     async with open_writer(cluster) as writer:
         await writer.write_all(messages)

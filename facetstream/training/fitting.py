@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from facetstream.arrays import Array
 from facetstream.schemas.errors import UserError
@@ -92,8 +93,8 @@ class Fitter:
             loss.backward()
             self._optimiser.step()
             self._steps += 1
-            with torch.no_grad():
-                torch._foreach_lerp_(self._other, self._parameters, 1 / min(1 + self._steps / 8, self._span))
+            decay = 1 - 1 / min(1 + self._steps / 8, self._span)
+            get_ema_multi_avg_fn(decay)(self._other, self._parameters, None)
             self._span = max(self._span, (self._steps - before) / 2)
         self._swap()
         self._module.eval()

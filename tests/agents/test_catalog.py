@@ -13,7 +13,7 @@ from facetstream.state.inspection import StateReader
 from facetstream.state.products import ProductFile
 from facetstream.streams.cluster import run
 from facetstream.streams.pushing import Push, push_feed
-from tests.kafka import administer, answers, dead_letters, eventually, produce, view
+from tests.kafka import administer, answers, dead_letters, eventually, produce, records, view
 
 
 def product(item_id, **attributes):
@@ -73,4 +73,5 @@ def test_a_first_push_is_compared_with_the_workers_model(cluster, start, model, 
     with pytest.raises(UserError, match="4,990 of the 5,000"):
         push(feed[:10])
     assert push(feed[1:]) == Push(added=0, changed=0, removed=1, unchanged=4999)
+    assert [one.value for one in records(cluster, cluster.catalog)] == [b"null"]
     assert push(feed) == Push(added=1, changed=0, removed=0, unchanged=4999)

@@ -1,13 +1,19 @@
+from collections import defaultdict
+
 import numpy as np
+import polars as pl
 import pytest
 import torch
 
 from facetstream.arrays.ragged import Ragged
 from facetstream.models.attribert.inputs import KINDS, MASK, tokenise
 from facetstream.models.attribert.network import Attribert
+from facetstream.schemas.event import Event
 from facetstream.schemas.settings.training import AttribertSettings
-from facetstream.state.histories import VIEW, Histories
+from facetstream.state.histories import JOURNEY, VIEW, Histories
+from facetstream.state.session import Session
 from facetstream.training.attribert import hide
+from tests.shops import briefly, trained
 
 
 @pytest.fixture
@@ -57,3 +63,26 @@ def test_padding_changes_nothing(network):
 def test_computing_the_last_layer_for_the_mask_alone_gives_the_same_state(network):
     inputs = network[1], *map(torch.as_tensor, tokens_of([1, 2], [3]))
     torch.testing.assert_close(network[0].encode(*inputs, True)[0], network[0].encode(*inputs, False)[0])
+
+
+def test_it_learns_a_planted_pattern_that_the_pivot_does_not_show(tmp_path):
+    """The third product has the colour after the first one's, whatever the second is."""
+    colors, random = ["Red", "Amber", "Green", "Teal", "Blue", "Mauve"], np.random.default_rng(0)
+    products = [{"item_id": n, "attributes": {"color": colors[n % 6]}} for n in range(120)]
+    first, second = random.integers(120, size=(2, 3000))
+    items = np.column_stack([first, second, 6 * random.integers(20, size=3000) + (first + 1) % 6]).ravel()
+    steps = np.arange(len(items))
+    events = pl.DataFrame(
+        {"session_id": steps // 3, "timestamp": 10**9 + 60 * steps, "type": "view", "item_id": items}
+    )
+    recommender = trained(tmp_path / "m", products, events, briefly(effort=1, attribert={"epochs": 12}))
+    views = [
+        Event(session_id=n // 2, timestamp=n, type="view", item_id=int(item))
+        for n, item in enumerate(items[steps % 3 < 2][:200])
+    ]
+    sessions = defaultdict(Session)
+    [(_, page)] = recommender.step(views, [sessions[view.session_id] for view in views]).parts
+    states, model = recommender.context(page.requests).states[1::2, JOURNEY], recommender.model
+    logits = (states @ model.embeddings.values.T + model.embeddings.value_bias[:, JOURNEY])[:, 1:7]
+    predicted = [model.catalog.vocabulary.values[1 + place].text for place in logits.argmax(1)]
+    assert np.mean(np.array(colors)[(first[:100] + 1) % 6] == predicted) > 0.9

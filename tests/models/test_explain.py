@@ -58,7 +58,14 @@ def explain(pivot, candidates, importances=None, similar=-1):
     phrases, neighbours = Phrases(vocabulary, Wording()), Neighbours.empty(len(catalog), count, len(pivot))
     neighbours.items[1], neighbours.importances[1] = items, importances or 255
     every = np.ones(len(vocabulary), bool)
-    by_value = vocabulary.attributes, vocabulary.ranks, 0 * every.astype("f4"), every, every
+    by_value = (
+        vocabulary.attributes,
+        vocabulary.leaves,
+        vocabulary.ranks,
+        0 * every.astype("f4"),
+        every,
+        every,
+    )
     tables = HeadingTables(catalog.values, *by_value, phrases.texts, phrases.meanings, len(facets))
     pool = Pool(items[None], np.linspace(0.1, 0.05, count, dtype=np.float32)[None], np.array([similar]))
     headings = choose_headings(np.array([1], np.int32), pool, neighbours, tables, GroupLimits(5, 5, 1, True))
@@ -104,6 +111,12 @@ def test_two_attributes_never_give_one_explanation():
 
 def test_a_heading_names_the_last_step_of_a_category():
     assert explain({"category": "Home > Rugs"}, [{"category": "Home > Lamps"}]) == {"Related, in Lamps": [1]}
+
+
+def test_a_category_of_the_same_name_is_not_another():
+    categories = ["Women > Tees", "Home > Rugs", "Home > Lamps"]
+    groups = explain({"category": "Men > Tees"}, [{"category": one} for one in categories])
+    assert groups["Related, from another category"] == [2, 3]
 
 
 def test_only_products_that_are_like_the_pivot_are_called_similar():

@@ -10,7 +10,8 @@ from facetstream.recommender import Recommender
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings import Settings
-from tests.shops import Shopper, offered, shown
+from tests.shops import Shopper, shown
+from tests.web.client import facetstream
 
 
 @pytest.fixture
@@ -89,15 +90,36 @@ def test_whoever_can_read_the_manifest_can_read_every_file(model):
     assert others == {(model / "manifest.json").stat().st_mode & 0o044}
 
 
-def test_a_stored_model_of_format_1_opens_and_answers_as_it_did(tmp_path):
+@pytest.fixture
+def released(tmp_path):
+    """A model and a state folder of format 1, some later events, and that release's answers to them."""
     with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
         archive.extractall(tmp_path, filter="data")
-    recommender, expected = (
-        Recommender.load(tmp_path / "model", Settings()),
-        orjson.loads((tmp_path / "answer.json").read_bytes()),
+    return tmp_path
+
+
+def test_a_model_and_sessions_of_format_1_answer_as_they_did(released):
+    folders = "--model", released / "model", "--state", released / "state", "--session-ttl", "36500d"
+    facetstream("replay", "--events", released / "later.jsonl", *folders, "--out", released / "now.jsonl")
+    then, now = (
+        list(map(orjson.loads, (released / name).read_bytes().splitlines()))
+        for name in ("answers.jsonl", "now.jsonl")
     )
-    answer = Shopper(recommender).view("p1001", "p1002")
-    assert [list(pair) for pair in offered(answer.journey)[:3]] == expected["journey"]
-    assert expected["best"] in shown(answer)
+    for old, new in zip(then, now, strict=True):
+        assert (new["id"], new["sequence"], new["model_version"]) == (old["id"], 5, old["model_version"])
+        for name in "journey", "decision":
+            assert [one["value"] for one in new[name]] == [one["value"] for one in old[name]]
+            assert [one["score"] for one in new[name]] == pytest.approx(
+                [one["score"] for one in old[name]], abs=1e-3
+            )
+        # Headings that were untrue are gone, so the products may be grouped in another way.
+        before, after = (
+            {item["item_id"] for group in one["groups"] for item in group["items"]} for one in (old, new)
+        )
+        assert len(before & after) >= 0.8 * len(before)
+
+
+def test_a_model_of_format_1_takes_new_products(released):
+    recommender = Recommender.load(released / "model", Settings())
     recommender.update_catalog({"new": Product(item_id="new", attributes={"color": ["Ecru"]})})
     assert Shopper(recommender).view("new").groups

@@ -47,6 +47,8 @@ def true_headings(own, items, tables):
                 lower, higher = (tables.ranks[value] < ranks).all(), (tables.ranks[value] > ranks).all()
                 same = value in own.get(attribute, [])
                 ways.add(SAME if same else LOWER if lower else HIGHER if higher else DIFFERENT)
+                if tables.leaves[value] in set(tables.leaves[own.get(attribute, [])]) - {0}:
+                    ways.add(SAME)
                 if tables.nameable[value]:
                     true[WAYS * (tables.attribute_count + value) + (SAME if same else DIFFERENT)].add(c)
             if attribute in own and tables.showable[values].any() and len(ways) == 1 and SAME not in ways:

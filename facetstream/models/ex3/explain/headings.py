@@ -34,7 +34,8 @@ class Pool(NamedTuple):
 class HeadingTables(NamedTuple):
     by_product: Ragged
     attributes: Array
-    """By value, as are the next four."""
+    """By value, as are the next five."""
+    leaves: Array
     ranks: Array
     commonness: Array
     showable: Array
@@ -114,7 +115,7 @@ def choose_headings(
             limits.balanced,
             utility,
         )
-        _find_true(items, tables, pivot, true)
+        _find_true(items, own, tables, pivot, true)
         _word_truly(pool.similar[i], true)
         compared = _compared(items, len(own), tables, pivot, limits)
         _bound_gains(compared, pool.relevance[i], limits.size, tables, true)
@@ -152,7 +153,7 @@ def _describe(own: Array, tables: HeadingTables, pivot: _Pivot) -> int:
 
 
 @inner
-def _find_true(items: Array, tables: HeadingTables, pivot: _Pivot, true: _True) -> None:
+def _find_true(items: Array, own: Array, tables: HeadingTables, pivot: _Pivot, true: _True) -> None:
     for c, item in enumerate(items):
         bit, values, at = np.int64(1) << c, row_of(tables.by_product, item), 0
         while at < len(values):
@@ -160,6 +161,7 @@ def _find_true(items: Array, tables: HeadingTables, pivot: _Pivot, true: _True) 
             while at < len(values) and tables.attributes[values[at]] == attribute:
                 value, way = values[at], _way(values[at], attribute, tables, pivot)
                 at, ways, showable = at + 1, ways | 1 << way, showable | tables.showable[value]
+                ways |= _is_namesake(value, own, tables) << SAME
                 if tables.nameable[value]:
                     _note(
                         WAYS * (tables.attribute_count + value) + (SAME if way == SAME else DIFFERENT),
@@ -178,6 +180,15 @@ def _way(value: int, attribute: int, tables: HeadingTables, pivot: _Pivot) -> in
     if tables.ranks[value] < pivot.lowest[attribute]:
         return LOWER
     return HIGHER if tables.ranks[value] > pivot.highest[attribute] else DIFFERENT
+
+
+@inner
+def _is_namesake(value: int, own: Array, tables: HeadingTables) -> bool:
+    """Women's tees do not read as another category than men's."""
+    found = False
+    for n in range(len(own) if tables.leaves[value] else 0):
+        found |= tables.leaves[own[n]] == tables.leaves[value]
+    return found
 
 
 @inner
