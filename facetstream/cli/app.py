@@ -70,5 +70,6 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
     finally:
-        for ending in endings():  # Some folders are removed only as Python exits.
-            signal.signal(ending, signal.SIG_IGN)
+        # Some folders are removed only as Python exits. With SIG_IGN, a signal on its way prints a traceback.
+        for ending in endings():
+            signal.signal(ending, lambda *_: None)

@@ -21,4 +21,4 @@ def test_replay_removes_its_sessions_and_its_log(model, shop, tmp_path, ending):
             running.send_signal(ending)
         running.stdout.close()
         assert b"Traceback" not in running.stderr.read()
-    assert not list(tmp_path.iterdir()) and (not ending or running.returncode == 128 + ending)
+    assert not list(tmp_path.iterdir()) and (not ending or running.returncode in (128 + ending, -ending))

@@ -106,7 +106,7 @@ def test_push_publishes_what_changed_and_refuses_to_empty_the_shop(cluster, tmp_
     assert push(["Red"] * 50) == "50 added, 0 changed, 0 removed, 0 unchanged\n"
     assert push(["Navy", *["Red"] * 42]) == "0 added, 1 changed, 7 removed, 42 unchanged\n"
     assert "lacks 13 of the 50" in push(["Red"] * 37, status=1)
-    assert [(one.key, bool(one.value)) for one in records(cluster, cluster.catalog)[50:]] == [
+    assert [(one.key, one.value != b"null") for one in records(cluster, cluster.catalog)[50:]] == [
         (b"p0", True),
         *((b"p%d" % n, False) for n in range(43, 50)),
     ]
