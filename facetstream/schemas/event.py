@@ -20,8 +20,8 @@ from facetstream.schemas.times import EARLIEST_IN_MILLISECONDS, iso, millisecond
 
 __all__ = ["Event", "EventType", "Filter", "Id", "milliseconds"]
 
-Page = Literal["product", "results"]
-EventType = Literal["view", "cart", "purchase", "search", "refund"]
+Page = Literal["product", "results", "cart", "home"]
+EventType = Literal["view", "cart", "cart_remove", "purchase", "search", "visit", "refund"]
 PAGES: dict[str, Page] = {"view": "product", "search": "results"}
 """The page that each type of event is answered for. The others get no answer."""
 MAX_RESULTS = 10_000
@@ -67,7 +67,7 @@ Filters = Annotated[list[Filter], Field(max_length=MAX_FILTERS), BeforeValidator
 
 
 class Event(BaseModel):
-    """A view, cart, purchase, search or refund."""
+    """A view, a change to the cart, a purchase, a search, a visit to the home page, or a refund."""
 
     model_config = ConfigDict(use_attribute_docstrings=True, hide_input_in_errors=True)
 
@@ -105,6 +105,8 @@ class Event(BaseModel):
         if self.type == "refund":
             if self.order_id is None:
                 raise ValueError("a refund needs its order_id")
+        elif self.type == "visit":
+            self.item_id = self.parent_id = None
         elif self.type != "search":
             if self.item_id is None:
                 raise ValueError("item_id is missing")
