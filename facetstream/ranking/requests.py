@@ -72,7 +72,9 @@ class RequestList:
 
     def take_in(self, event: Event, session: Session) -> bool:
         """Add the event to its session, and a request if it has a page. False if that changed nothing."""
-        if event.type in ("refund", "visit", "cart_remove") or not session.add(entry_of(event, self._catalog), self._ttl):
+        if event.type in ("refund", "visit", "cart_remove") or not session.add(
+            entry_of(event, self._catalog), self._ttl
+        ):
             return False
         if event.type in PAGES:
             self.add(event.session_id, session, event if event.type == "search" else None)
