@@ -60,7 +60,7 @@ def _section(name: str, facts: dict[str, Any]) -> str:
 def _events(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in facts["by_type"].items())
     yield "Read", f"{facts['read']:,} records"
-    yield "Kept", f"{facts['kept']:,} events ({kinds}) in {facts['sessions']:,} sessions"
+    yield "Kept", f"{facts['kept']:,} events ({kinds}) in {facts['all_sessions']:,} sessions"
     units = f", written as {' and '.join(facts['time_units'])}" if facts["time_units"] else ""
     yield "Time", f"{facts['first']} to {facts['last']}{units}"
     yield "Training", facts["advice"]

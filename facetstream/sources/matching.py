@@ -70,12 +70,15 @@ def owners_in(products: Iterable[Product]) -> dict[str, str]:
 
 
 def match_events(events: pl.DataFrame, products: Iterable[Product]) -> Match:
+    """By the products that events name, or by their results where none names one."""
+    if events["item_id"].is_null().all():
+        return match(events["item_ids"].explode(), products)
     has_parents = events["parent_id"].is_not_null().any()
     return match(resolved(events, owners_in(products)) if has_parents else events["item_id"], products)
 
 
 def match(item_ids: pl.Series, products: Iterable[Product]) -> Match:
-    """`item_ids` is a column of a log or of pairs. A search's null does not count."""
+    """`item_ids` is a column of a log or of pairs. The null of a search or a visit does not count."""
     unknown = counts(item_ids)
     total = sum(unknown.values())
     known: list[str] = []

@@ -14,9 +14,11 @@ DATE_ORDERS = {"day-first": True, "month-first": False}
 _OTHER_NAMES = {
     "session_id": "session user_session visit_id visit sid session_key",
     "visitor_id": "user_id visitor client_id anonymous_id customer_id user cookie_id",
-    "timestamp": "event_time time ts datetime created_at date_time occurred_at event_date date",
+    "timestamp": "event_time time ts datetime created_at date_time occurred_at event_date date"
+    " order_date invoice_date ordered_at paid_at",
     "type": "event_type event action event_name behavior interaction",
-    "item_id": "product_id sku item product article_id asin handle id",
+    "item_id": "product_id sku item product article_id asin handle stock_code lineitem_sku id",
+    "order_id": "order_id order order_number order_no invoice invoice_no invoice_id transaction_id",
 }
 
 
@@ -37,17 +39,18 @@ def looks_like(columns: Iterable[str], marks: Mapping[str, Sequence[str]]) -> st
     return next((name for name, wanted in marks.items() if keys >= set(map(key_of, wanted))), None)
 
 
-def guessed_flags(flag: str, columns: Iterable[str], missing: Iterable[str]) -> list[str]:
-    """A flag for each missing field, with its likeliest column."""
+def guess(field: str, columns: Iterable[str]) -> str | None:
+    """The column that is likeliest to hold it."""
     by_key = {key_of(column): column.strip() for column in columns}
+    return next((by_key[key] for key in map(key_of, _OTHER_NAMES[field].split()) if key in by_key), None)
 
-    def guess(field: str) -> str | None:
-        return next((by_key[key] for key in map(key_of, _OTHER_NAMES[field].split()) if key in by_key), None)
 
+def guessed_flags(flag: str, columns: Sequence[str], missing: Iterable[str]) -> list[str]:
+    """A flag for each missing field, with its likeliest column."""
     flags = []
     for field in missing:
-        if field == "session_id" and not guess(field) and guess("visitor_id"):
+        if field == "session_id" and not guess(field, columns) and guess("visitor_id", columns):
             field = "visitor_id"
-        pair = f"{field}={printable(guess(field) or 'COLUMN')}"
+        pair = f"{field}={printable(guess(field, columns) or 'COLUMN')}"
         flags.append(f"{flag} '{pair}'" if " " in pair else f"{flag} {pair}")
     return flags

@@ -101,6 +101,7 @@ def event_facts(log: EventLog, products: ProductTable | None) -> Facts:
     facts: Facts = _reported(log.report) | {
         "by_type": counts(frame["type"]),
         "sessions": amount.sessions,
+        "all_sessions": frame["session_id"].n_unique(),
         "first": iso(frame["timestamp"][0]),
         "last": iso(frame["timestamp"][-1]),
         "time_units": log.report.time_units,
@@ -127,6 +128,8 @@ def concerns(facts: Facts) -> list[str]:
 
 
 def _with_match(facts: Facts, found: Match) -> Facts:
+    if not found.total:
+        return facts
     if found.problem:
         facts["warnings"].append(f"{found.problem} Until then, train refuses these files.")
     elif found.unknown_ids:

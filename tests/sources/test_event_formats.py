@@ -14,7 +14,8 @@ from facetstream.sources.messages import IDLE, BadRecord, MessageReader
 
 NOON = 1741089600000
 STEPS = [("list", ["mug", "jug"]), ("view", ["mug"]), ("cart", ["mug"]), ("purchase", ["mug", "jug"])]
-VISIT = [(NOON + n, kind, item) for n, (kind, items) in enumerate(STEPS) if kind != "list" for item in items]
+VISIT = [(NOON, "search", None)]
+VISIT += [(NOON + n, kind, item) for n, (kind, items) in enumerate(STEPS) if n for item in items]
 
 
 def segment(step, time, items):
@@ -112,7 +113,8 @@ def as_messages(records, format="plain", mapping={}):  # noqa: B006
 def test_files_and_messages_give_the_visit(write, tmp_path, format):
     frame = read_events(write("a.jsonl", records(format)), format).frame
     assert frame.select("timestamp", "type", "item_id").rows() == VISIT
-    assert frame["amount"].to_list() == [None, None, 9, 9]
+    assert frame["amount"].to_list() == [None, None, None, 9, 9]
+    assert frame["item_ids"].to_list() == [["mug", "jug"], None, None, None, None]
     assert frame["session_id"].n_unique() == 1
     assert as_messages(records(format), format) == events_of(frame)
     pl.DataFrame(records(format)).write_parquet(tmp_path / "a.parquet")
@@ -127,7 +129,8 @@ def test_the_format_is_suggested(write, format):
 
 @pytest.mark.parametrize("path", ["sku", "properties.sku", "properties.products.sku"])
 def test_a_mapped_id_is_taken_from_each_product(path):
-    events = as_messages(records("segment"), "segment", {"item_id": path})
+    search, *events = as_messages(records("segment"), "segment", {"item_id": path})
+    assert search.item_ids == ["MUG", "JUG"]
     assert [event.item_id for event in events] == ["MUG", "MUG", "MUG", "JUG"]
 
 
@@ -147,9 +150,8 @@ def test_two_visitors_may_share_a_session_number():
         ("metarank", "ranking"),
     ],
 )
-def test_lists_become_searches_when_asked(format, name):
-    search = as_messages(records(format), format, {"search": name})[0]
-    assert (search.type, search.item_id, search.item_ids) == ("search", None, ["mug", "jug"])
+def test_lists_are_left_out_when_asked(format, name):
+    assert as_messages(records(format), format, {"ignore": name}) == as_messages(records(format)[1:], format)
 
 
 def test_a_search_counts_where_it_has_results_or_filters():

@@ -31,6 +31,7 @@ CATALOGUES = {
     "catalogue/google_merchant.tsv": "merchant",
     "catalogue/shopify_products.csv": "shopify",
 }
+LISTS = ["Product List Viewed", "view_item_list", "collection_viewed", "ranking", "list_view"]
 REAL_CATALOGUES = {"real/woocommerce_products.csv": "woocommerce", "real/magento_products.csv.gz": "magento"}
 
 
@@ -69,8 +70,12 @@ def test_every_catalogue_is_the_shop(answers, name, format):
 @pytest.mark.parametrize(("name", "format"), [*EVENTS.items(), ("real/snowplow_events.csv.gz", "snowplow")])
 def test_event_counts(answers, name, format):
     answer, log = answers["files"][name], read_events(SAMPLES / name, format)
-    assert (log.report.read, log.report.kept) == (answer["records"], answer["interactions"])
-    assert Counter(log.frame["type"]) == answer["interactions_by_type"]
+    assert (log.report.read, log.report.kept) == (answer["records"], len(log.frame))
+    types, names = Counter(log.frame["type"]), answer.get("records_by_name") or answer["records_by_action"]
+    assert types.pop("search", 0) == sum(names.get(name, 0) for name in LISTS)
+    removals = log.frame.filter(type="cart_remove")["event_id"].str.replace("#.*", "").n_unique()
+    assert removals == names.get("remove_from_cart", 0) <= types.pop("cart_remove", 0)
+    assert types == answer["interactions_by_type"]
     assert sufficiency(log.frame).sessions == answer.get("sessions_with_interactions", answer["sessions"])
 
 
@@ -83,8 +88,10 @@ def test_every_log_is_the_shops_and_joins_every_catalogue(answers, name, format)
     sessions = {}
     for event in (events := events_of(frame)):
         step = [event.timestamp, event.type, owners.get(event.item_id, event.item_id)]
-        sessions.setdefault(event.session_id, []).append(step)
+        if event.type != "search":
+            sessions.setdefault(event.session_id, []).append(step)
     assert list(sessions.values()) == answers["shop"]["sessions"]
+    assert set(frame["session_id"]) == sessions.keys()
     for catalogue, its_format in CATALOGUES.items():
         assert match(frame["item_id"], read_catalog(SAMPLES / catalogue, its_format)).share == 1
     if name.endswith(".jsonl"):

@@ -16,6 +16,8 @@ class EventFormat:
     fields: Mapping[str, str]
     types: Mapping[str, EventType]
     """The vendor's names for interactions. Letter case and punctuation do not matter."""
+    page_view: str = ""
+    """The vendor's name for a view of any page. It is a visit where `url` is the home page's."""
     products: str = ""
     """The record's product or list of products."""
     of_product: Mapping[str, str] = field(default_factory=dict)

@@ -11,16 +11,30 @@ from facetstream.schemas.text import MAX_ID, optional_id
 from facetstream.sources.amounts import number
 from facetstream.sources.containers.batch import Record
 from facetstream.sources.events.formats import FORMATS
-from facetstream.sources.events.searches import filters_in, listed
+from facetstream.sources.events.home import HomePages
+from facetstream.sources.events.searches import filters_in, in_shown_order, listed
 from facetstream.sources.options import DATE_ORDERS, check_fields, choice
 from facetstream.sources.paths import BLANKS, Paths, decoded, keyed, keyword
 from facetstream.sources.report import BadRecord, checked
 
 TYPES = get_args(EventType)
-FIELDS = [*FORMATS["plain"].fields, "user_id", "products", "price", "quantity", "refunded"]
+FIELDS = [
+    *FORMATS["plain"].fields,
+    "user_id",
+    "products",
+    "price",
+    "refunded",
+    "url",
+    "query",
+    "list",
+    "position",
+]
+_PAGE_VIEW = "page_view"
 NOBODY = "00000000-0000-0000-0000-000000000000"
 """What anonymous tracking puts in place of every shopper's id."""
-_OF_PRODUCT = ["item_id", "parent_id", "amount", "price", "quantity"]
+OF_ORDER = "order:"
+"""Starts the session id of an order that names neither a session nor a visitor."""
+_OF_PRODUCT = ["item_id", "parent_id", "amount", "price", "quantity", "position"]
 _IDENTITIES = ["session_id", "visitor_id", "user_id", "order_id"]
 # What a tracker's script sends when a variable is unset. In the plain format these are ids like any other.
 _UNSET = ("undefined", "null", "None", "anonymous", "unknown", "0", 0)
@@ -50,7 +64,7 @@ class Row(NamedTuple):
 
 
 class NoInteraction(BadRecord):
-    """A sound record of something else, such as a page view or a list of products."""
+    """A sound record of something else, such as a checkout step or a view of the help page."""
 
     def __init__(self, name: object) -> None:
         super().__init__("not a view, cart, purchase or search")
@@ -67,7 +81,7 @@ class EventMapping:
 
     def __init__(self, format: str, mapping: Mapping[str, str]) -> None:
         vendor = self.vendor = choice("--format", format, FORMATS)
-        check_fields("--map", mapping, [*FIELDS, *TYPES, "dates"])
+        check_fields("--map", mapping, [*FIELDS, *TYPES, _PAGE_VIEW, "home", "ignore", "dates"])
         self.format = format
         self.day_first = choice("--map dates", mapping["dates"], DATE_ORDERS) if "dates" in mapping else None
         self.fixed_type = mapping["type"] if mapping.get("type") in TYPES else None
@@ -83,41 +97,58 @@ class EventMapping:
         self.paths = {
             name: Paths(paths.get(name, []), nobody if name in _IDENTITIES else BLANKS) for name in FIELDS
         }
+        self._query = Paths(paths.get("query", []), blanks=())
         self._of_product = {name: Paths(of_product.get(name, [])) for name in _OF_PRODUCT}
         self._order = [Paths([path]) for path in vendor.order]
         self._labels = [Paths([path]) for path in paths.get("robot", [])]
         self.keys = {key for found in self.paths.values() for key in found.keys}
         self._per_visitor = vendor.session_per_visitor and "session_id" not in mapping
 
-        named = {name: kind for kind in TYPES for name in mapping.get(kind, "").split(",") if name}
-        self._types = {
-            keyword(name): kind for name, kind in [*zip(TYPES, TYPES, strict=True), *vendor.types.items()]
-        }
-        self._types |= {keyword(name): kind for name, kind in named.items()}
+        def named(field: str) -> list[str]:
+            return [name for name in mapping.get(field, "").split(",") if name.strip()]
+
+        self._home_pages = HomePages(named("home"))
+        self._ignored = set(map(keyword, named("ignore")))
+        types = [*zip(TYPES, TYPES, strict=True), *vendor.types.items(), (vendor.page_view, _PAGE_VIEW)]
+        types += [(name, kind) for kind in (*TYPES, _PAGE_VIEW) for name in named(kind)]
+        self._types = {keyword(name): kind for name, kind in types if name and not self._is_ignored(name)}
 
     def type_of(self, name: object) -> str | None:
+        """One of `TYPES`, or `page_view`, which only the page's address can make a visit."""
         return self._types.get(keyword(str(name))) if isinstance(name, str | int) else None
+
+    def _is_ignored(self, name: object) -> bool:
+        return name is not None and keyword(str(name)) in self._ignored
 
     def keyed(self, record: Record) -> Record:
         return keyed(self.vendor.unfold(record) if self.vendor.unfold else record)
 
     def rows(self, record: Record) -> list[Row]:
-        """One row for each product of a view, cart or purchase, and one for a search or a refund.
+        """One row for each product of a view, cart or purchase, and one for a search, visit or refund.
 
         `record` is from `keyed`.
         """
         name = self.fixed_type or self.paths["type"].find(record)
         if name is None and self.format == "plain":
             raise BadRecord("type is missing")
-        if (kind := self.type_of(name)) is None:
+        if (kind := self.type_of(name)) == _PAGE_VIEW:
+            kind = "visit" if self.paths["url"].find(record) in self._home_pages else None
+        if kind is None or (kind == "search" and self._is_ignored(self.paths["list"].find(record))):
             raise NoInteraction(name)
         row = self._shared(record, kind)
+        if kind == "visit":
+            return [row]
         if kind == "search":
             return [self._search(row, record, name)]
         if kind == "refund":
             return [self._refund(row, record)]
+        products = self._products(record) or [{}]
+        if kind == "purchase":
+            products = [product for product in products if not self._is_returned(product, record)]
+            if not products:
+                raise BadRecord("a return, by its negative quantity")
         rows, seen = [], Counter[str]()
-        for product in self._products(record) or [{}]:
+        for product in products:
             if item_id := self._item("item_id", product, record):
                 parent_id = self._item("parent_id", product, record)
                 amount = self._amount(product, record) if kind == "purchase" else None
@@ -147,7 +178,7 @@ class EventMapping:
         visitor = (self._id("visitor_id", record) or user) if self._per_visitor or not session else None
         if session and self._per_visitor:
             session, visitor = visitor and checked("session_id", optional_id, f"{visitor}:{session}"), None
-        if not session and not visitor and not (session := order_id and f"order:{order_id}"[:MAX_ID]):
+        if not session and not visitor and not (session := order_id and (OF_ORDER + order_id)[:MAX_ID]):
             raise BadRecord("session_id is missing")
         if (time := self.paths["timestamp"].find(record)) is None:
             raise BadRecord("timestamp is missing")
@@ -170,9 +201,9 @@ class EventMapping:
     def _id(self, field: str, record: Record) -> str | None:
         return checked(field, optional_id, self.paths[field].find(record))
 
-    def _products(self, record: Record) -> list[Record]:
+    def _products(self, record: Record, *, only_listed: bool = False) -> list[Record]:
         found = decoded(self.paths["products"].find(record))
-        products = found if isinstance(found, list) else [found]
+        products = found if isinstance(found, list) else [] if only_listed else [found]
         if len(products) > MAX_RESULTS:
             raise BadRecord(f"more than {MAX_RESULTS:,} products")
         return [keyed(product) for product in products if isinstance(product, dict)]
@@ -193,6 +224,9 @@ class EventMapping:
         )
         return number(price * (quantity or 1)) if amount is None and price is not None else amount
 
+    def _is_returned(self, product: Record, record: Record) -> bool:
+        return (number(self._field("quantity", product, record)) or 0) < 0
+
     def _refund(self, row: Row, record: Record) -> Row:
         """Without an amount, it is of the whole order."""
         if not row.order_id:
@@ -205,17 +239,20 @@ class EventMapping:
     def _search(self, row: Row, record: Record, name: object) -> Row:
         results = listed(self.paths["item_ids"].find(record))
         if results is None:
-            results = [self._item("item_id", product, record) for product in self._products(record)]
+            products = in_shown_order(self._products(record, only_listed=True), self._of_product["position"])
+            results = [self._item("item_id", product, record) for product in products]
             results = list(filter(None, results)) or None
         else:
             results = [result.get("id") if isinstance(result, dict) else result for result in results]
         filters = filters_in(self.paths["filters"].find(record))
-        if results is None and filters is None:
-            raise (
-                BadRecord("a search needs item_ids or filters")
-                if self.format == "plain"
-                else NoInteraction(name)
-            )
+        if not results and not filters:
+            # Many trackers send no results at all, so only a blank query shows that nothing was asked for.
+            if isinstance(query := self._query.find(record), str) and not query.strip():
+                return row._replace(type="visit")
+            if self.format != "plain":
+                raise NoInteraction(name)
+            if results is None and filters is None:
+                raise BadRecord("a search needs item_ids or filters")
         if results and len(results) > MAX_RESULTS:
             raise BadRecord(f"more than {MAX_RESULTS:,} products")
         found = (checked("item_ids", optional_id, result) for result in results or [])

@@ -5,10 +5,10 @@ from collections import Counter
 import polars as pl
 
 from facetstream.schemas.robots import is_crawler
-from facetstream.schemas.text import EXACT_FLOATS
+from facetstream.schemas.text import EXACT_FLOATS, MAX_ID
 from facetstream.sources.containers.batch import Batch
 from facetstream.sources.events.columns import id_column, is_simple_id
-from facetstream.sources.events.mapping import NOBODY, EventMapping, NoInteraction, Row
+from facetstream.sources.events.mapping import NOBODY, OF_ORDER, EventMapping, NoInteraction, Row
 from facetstream.sources.paths import key_of
 from facetstream.sources.report import BadRecord, Report, printable
 
@@ -22,7 +22,7 @@ _IDS = [
     "order_id",
     "login",
 ]
-_SIMPLE = [*_IDS, "timestamp", "type", "amount", "robot", "user_agent"]
+_SIMPLE = [*_IDS, "timestamp", "type", "amount", "quantity", "robot", "user_agent"]
 _MOST_NAMES = 50
 SCHEMA = pl.Schema(
     {
@@ -81,8 +81,10 @@ class RowReader:
         kind = pl.col("type").replace_strict(names, kinds, default=None, return_dtype=pl.String)
         crawlers = list(filter(is_crawler, text["user_agent"].unique().drop_nulls()))
         paid = pl.col("amount").str.contains(r"^(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?$")
+        of_product = ["item_id", "parent_id"]
         rows = text.with_columns(
-            *(id_column(pl.col(name)).alias(name) for name in _IDS if name != "order_id"),
+            *(id_column(pl.col(name)).alias(name) for name in _IDS if name not in ["order_id", *of_product]),
+            *(pl.when(kind != "visit").then(id_column(pl.col(name))).alias(name) for name in of_product),
             type=kind,
             order=pl.lit(None, pl.String),
             order_id=pl.when(kind == "purchase").then(id_column(pl.col("order_id"))),
@@ -93,15 +95,18 @@ class RowReader:
             simple=pl.all_horizontal(
                 *(is_simple_id(pl.col(name)) for name in _IDS),
                 paid | (pl.col("amount").fill_null("") == ""),
+                pl.col("quantity").fill_null("").str.contains(r"^[0-9.]*$"),
                 pl.col("robot").fill_null("") == "",
                 *(pl.col(name).ne_missing(NOBODY) for name in ("session_id", "visitor_id", "order_id")),
             ),
         )
+        order = pl.when(pl.col("visitor_id").is_null()).then((OF_ORDER + pl.col("order_id")).str.head(MAX_ID))
+        rows = rows.with_columns(pl.col("session_id").fill_null(order))
         complete = pl.all_horizontal(
             pl.col("simple"),
-            pl.col("type").is_in(["view", "cart", "purchase"]),
+            pl.col("type").is_in(["view", "cart", "cart_remove", "purchase", "visit"]),
             pl.col("timestamp") != "",
-            pl.col("item_id").is_not_null(),
+            pl.col("item_id").is_not_null() | (pl.col("type") == "visit"),
             pl.coalesce("session_id", "visitor_id").is_not_null(),
         )
         visitor = pl.when(pl.col("session_id").is_null()).then("visitor_id")

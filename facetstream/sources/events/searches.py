@@ -5,7 +5,9 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from facetstream.schemas.event import Filters
-from facetstream.sources.paths import decoded
+from facetstream.sources.amounts import number
+from facetstream.sources.containers.batch import Record
+from facetstream.sources.paths import Paths, decoded
 from facetstream.sources.report import BadRecord
 
 _FILTERS: TypeAdapter[Filters] = TypeAdapter(Filters)
@@ -17,6 +19,14 @@ def listed(value: Any) -> list[Any] | None:
     if value is None or isinstance(value, list):
         return value
     return value.split("|") if isinstance(value, str) else [value]
+
+
+def in_shown_order(products: list[Record], position: Paths) -> list[Record]:
+    """By their positions, where each has one."""
+    places = [place for product in products if (place := number(position.find(product))) is not None]
+    if len(places) < len(products):
+        return products
+    return [products[index] for index in sorted(range(len(places)), key=places.__getitem__)]
 
 
 def filters_in(value: Any) -> Any:

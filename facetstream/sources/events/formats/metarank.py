@@ -15,6 +15,6 @@ FORMAT = EventFormat(
         "price": "fields.price",
         "quantity": "fields.count",
     },
-    types={"click": "view", "add_to_cart": "cart"},
+    types={"click": "view", "add_to_cart": "cart", "remove_from_cart": "cart_remove", "ranking": "search"},
     marks=("event", "id", "timestamp"),
 )

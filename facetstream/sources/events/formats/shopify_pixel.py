@@ -24,14 +24,21 @@ FORMAT = EventFormat(
         "timestamp": "timestamp",
         "type": "name",
         "order_id": "data.checkout.order.id data.checkout.token",
+        "url": "context.document.location.href context.document.location.pathname"
+        " context.window.location.href context.window.location.pathname",
+        "query": "data.searchResult.query",
+        "list": "data.collection.title",
         "user_agent": "context.navigator.userAgent",
     },
     types={
         "product_viewed": "view",
         "product_added_to_cart": "cart",
+        "product_removed_from_cart": "cart_remove",
         "checkout_completed": "purchase",
         "search_submitted": "search",
+        "collection_viewed": "search",
     },
+    page_view="page_viewed",
     products="data.productVariant data.cartLine data.checkout.lineItems"
     " data.searchResult.productVariants data.collection.productVariants",
     of_product={

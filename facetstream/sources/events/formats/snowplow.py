@@ -8,14 +8,17 @@ from facetstream.sources.events.format import EventFormat
 from facetstream.sources.paths import decoded
 
 _ENTITY = "contexts_com_snowplowanalytics_snowplow"
+_ACTION = "unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action"
 _ENRICHED = Headerless(
     width=131,
     columns={
         3: "collector_tstamp",
+        5: "event",
         6: "event_id",
         12: "user_id",
         15: "domain_userid",
         17: "network_userid",
+        29: "page_url",
         52: "contexts",
         58: "unstruct_event",
         77: "useragent",
@@ -52,7 +55,9 @@ FORMAT = EventFormat(
         "visitor_id": "domain_userid network_userid",
         "user_id": "user_id",
         "timestamp": "derived_tstamp collector_tstamp",
-        "type": "unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action.type",
+        "type": f"{_ACTION}.type event",
+        "list": f"{_ACTION}.name",
+        "url": "page_url page_urlpath",
         "order_id": f"{_ENTITY}_ecommerce_transaction.transaction_id"
         f" {_ENTITY}_ecommerce_refund.transaction_id",
         "refunded": f"{_ENTITY}_ecommerce_refund.refund_amount",
@@ -61,9 +66,16 @@ FORMAT = EventFormat(
         f" contexts_com_iab_snowplow_spiders_and_robots.spider_or_robot {_ENTITY}_bot_detection.bot br_type"
         " contexts_nl_basjes_yauaa_context.deviceClass contexts_nl_basjes_yauaa_context.device_class",
     },
-    types={"product_view": "view", "add_to_cart": "cart", "transaction": "purchase"},
+    types={
+        "product_view": "view",
+        "add_to_cart": "cart",
+        "remove_from_cart": "cart_remove",
+        "transaction": "purchase",
+        "list_view": "search",
+    },
+    page_view="page_view",
     products=f"{_ENTITY}_ecommerce_product",
-    of_product={"item_id": "id", "price": "price", "quantity": "quantity"},
+    of_product={"item_id": "id", "price": "price", "quantity": "quantity", "position": "position"},
     marks=("collector_tstamp",),
     unnamed_files=".tsv",
     headerless=_ENRICHED,
