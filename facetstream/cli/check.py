@@ -1,7 +1,7 @@
 """`facetstream check`: what a shop's files hold, and what would be dropped."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,7 +23,7 @@ def check(
     config: Config = None,
     set: Set = None,
 ) -> None:
-    """Show what your files hold, what would be dropped, and whether they fit together."""
+    """Show what your files hold, what would be dropped, and which pages they support."""
     from facetstream.sources.summary import Summary
 
     if not (events or catalog or pairs):
@@ -36,6 +36,7 @@ def check(
         summary.add_events(events, format, mapping_of(maps))
     if pairs:
         summary.add_pairs(pairs)
+    summary.add_pages()
     if as_json:
         print(json.dumps(summary.facts, indent=2))
     elif summary.facts:
@@ -45,6 +46,8 @@ def check(
 
 
 def _section(name: str, facts: dict[str, Any]) -> str:
+    if name == "pages":
+        return _table("Pages", _pages(facts))
     title, lines = {"catalog": ("Catalogue", _catalog), "events": ("Events", _events)}.get(
         name, ("Pairs", _pairs)
     )
@@ -54,7 +57,17 @@ def _section(name: str, facts: dict[str, Any]) -> str:
     rows += [("Warning", warning) for warning in facts["warnings"]]
     rows += [("Dropped", loss.replace(" dropped:", ":", 1)) for loss in facts["losses"]]
     rows += [("Note", note) for note in facts["notes"]]
+    return _table(title, rows)
+
+
+def _table(title: str, rows: Iterable[tuple[str, str]]) -> str:
     return "\n".join([title, *(f"  {label:<9} {text}" for label, text in rows)])
+
+
+def _pages(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for page, verdict in facts.items():
+        yield page.capitalize(), f"{verdict['support'].capitalize()}. {verdict['summary']}"
+        yield from (("", advice) for advice in verdict["advice"])
 
 
 def _events(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:

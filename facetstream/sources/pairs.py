@@ -13,6 +13,7 @@ from facetstream.sources.paths import key_of, keyed, keyword
 from facetstream.sources.report import BadRecord, Report, checked
 
 _SCHEMA = pl.Schema(dict.fromkeys(["item_id", "other_id", "relation"], pl.String()))
+NO_PAIRS = pl.DataFrame(schema=_SCHEMA)
 _RELATIONS: dict[str, str] = {squash(relation): relation for relation in get_args(Relation)}
 _NAMES = ", ".join(_RELATIONS.values())
 
@@ -26,7 +27,7 @@ class PairTable:
 
 def read_pairs(source: Source) -> PairTable:
     report = Report()
-    frames = [pl.DataFrame(schema=_SCHEMA)]
+    frames = [NO_PAIRS]
     for batch in batches(source, set(map(key_of, _SCHEMA)), report):
         pairs = []
         for line, record in batch.records():

@@ -19,6 +19,7 @@ from facetstream.sources.events import EventLog, read_events
 from facetstream.sources.events.advice import type_advice
 from facetstream.sources.facets import FacetChoice, choose_facets
 from facetstream.sources.matching import Match, counts, match, match_events, sufficiency
+from facetstream.sources.pages import evidence_in, page_facts
 from facetstream.sources.pairs import PairTable, read_pairs
 from facetstream.sources.report import Report, listing, printable
 
@@ -33,6 +34,8 @@ class Summary:
         self.facts: dict[str, Facts] = {}
         self.errors: list[str] = []
         self._products: ProductTable | None = None
+        self._events: pl.DataFrame | None = None
+        self._pairs: pl.DataFrame | None = None
 
     def add_catalog(
         self, source: Source, format: str, mapping: Mapping[str, str], settings: AttributeSettings
@@ -45,11 +48,18 @@ class Summary:
 
     def add_events(self, source: Source, format: str, mapping: Mapping[str, str]) -> None:
         with self._trying():
-            self.facts["events"] = event_facts(read_events(source, format, mapping), self._products)
+            log = read_events(source, format, mapping)
+            self._events, self.facts["events"] = log.frame, event_facts(log, self._products)
 
     def add_pairs(self, source: Source) -> None:
         with self._trying():
-            self.facts["pairs"] = pair_facts(read_pairs(source), self._products)
+            pairs = read_pairs(source)
+            self._pairs, self.facts["pairs"] = pairs.frame, pair_facts(pairs, self._products)
+
+    def add_pages(self) -> None:
+        """After the files. Where one was unusable, a verdict on the rest would mislead."""
+        if not self.errors:
+            self.facts["pages"] = page_facts(evidence_in(self._products, self._events, self._pairs))
 
     @contextmanager
     def _trying(self) -> Iterator[None]:

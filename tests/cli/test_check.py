@@ -91,3 +91,9 @@ def test_other_commands_report_on_standard_error(tmp_path, capsys, load):
     printed = capsys.readouterr()
     assert not printed.out
     assert printed.err.startswith("Read 4 events from 5 records.\n  1 dropped: timestamp")
+
+
+def test_the_pages_are_judged_as_text_and_as_json(check):
+    assert "Pages\n  Product   Basic. Alternatives come from" in check("--catalog", "catalog.csv").stdout
+    cart = json.loads(check(*BOTH, "--json").stdout)["pages"]["cart"]
+    assert cart.items() >= {"support": "basic", "sessions": 0}.items()
