@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from facetstream.schemas.product import LARGEST_NUMBER, currency_of
 
-_UNIT = r"[^\d\s.,+-]{1,6}\.?"
+_UNIT = r"[^\d\s.,+\u2212-]{1,6}\.?"
 _AMOUNT = re.compile(
-    rf"(?P<before>{_UNIT})? ?(?P<digits>[-+]?[0-9.,][0-9.,' ]*?(?:[eE][-+]?[0-9]{{1,3}})?)"
+    rf"(?P<before>{_UNIT})? ?(?P<digits>[-+\u2212]?[0-9.,][0-9.,' ]*?(?:[eE][-+]?[0-9]{{1,3}})?)"
     rf" ?(?P<after>{_UNIT})?"
 )
 _WITH_POINT = re.compile(r"[-+]?(?:(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[,' ]\d{2,3})*[,' ]\d{3})(?:\.\d+)?|\.\d+)")
+_NEGATIVE = re.compile(r"\((.+)\)|(.*[0-9])-")
 _LOCAL_SIGNS = {"kr", "zł", "kč", "lei", "eur", "euro", "usd", "gbp", "sek", "chf", "руб", "円", "元", "원"}
 _SWAP = str.maketrans(".,", ",.")
 _GROUPING = str.maketrans("", "", ",' ")
@@ -52,7 +53,7 @@ def amount_in(text: str) -> Amount | None:
     """None for what is no number, or a code such as 004217."""
     if len(text) > 40 or not (match := _AMOUNT.fullmatch(unicodedata.normalize("NFKC", text).strip())):
         return None
-    digits = match["digits"].lower()
+    digits = match["digits"].lower().replace("\u2212", "-")
     amount = Amount(_value(digits), _value(digits.translate(_SWAP)), match["before"] or match["after"] or "")
     if amount.with_point is None and amount.with_comma is None:
         return None
@@ -68,13 +69,16 @@ def _value(digits: str) -> float | None:
     return value if abs(value) < LARGEST_NUMBER else None
 
 
-def number(given: object) -> float | None:
-    """One number by itself. Where it has two readings, the point is the decimal mark."""
+def number(given: object, decimal_comma: bool = False) -> float | None:
+    """One number by itself. Accountants write a negative one as `(5)` or `5-`."""
     if isinstance(given, int | float) and not isinstance(given, bool):
         return float(given) if abs(given) < LARGEST_NUMBER else None
-    if given is None or isinstance(given, list | dict) or not (amount := amount_in(str(given))):
+    if given is None or isinstance(given, list | dict):
         return None
-    return amount.value(decimal_comma=False)
+    negative = _NEGATIVE.fullmatch(text := str(given).strip())
+    if not (amount := amount_in(negative[1] or negative[2] if negative else text)):
+        return None
+    return amount.value(decimal_comma) * (-1 if negative else 1)
 
 
 def money_in(text: str) -> tuple[float, str | None] | None:

@@ -8,6 +8,7 @@ from facetstream.sources.paths import key_of
 from facetstream.sources.report import printable
 
 T = TypeVar("T")
+DECIMAL_MARKS = {"point": False, "comma": True}
 DATE_ORDERS = {"day-first": True, "month-first": False}
 
 # What shops call the plain fields. They are suggested, never assumed.

@@ -9,7 +9,7 @@ from facetstream.schemas.product import Values, attribute_name, currency_of, tit
 from facetstream.schemas.spelling import without_entities
 from facetstream.schemas.text import ids, optional_id, tidy, yes_or_no
 from facetstream.sources.catalog.part import INTERNAL, Part, WrittenSale
-from facetstream.sources.catalog.table import ProductTable
+from facetstream.sources.catalog.table import BY_NUMBER, ProductTable
 from facetstream.sources.containers.batch import Record
 from facetstream.sources.names import names_tags
 from facetstream.sources.paths import Paths, decoded, keyed
@@ -69,7 +69,7 @@ class Layout:
         if self.unfilled:
             self.unfilled = {name for name in self.unfilled if self.get(name) is None}
         first, *_ = parts = self.parts(record)
-        if not typed and not first.title and first.item_id.lower() in _TOTALS:
+        if not typed and not first.title and first.item_id.removeprefix(BY_NUMBER).lower() in _TOTALS:
             raise BadRecord("a row of totals")
         for name in self._attributes:
             separator = (None if typed else BAR) if name in self.mapped else self.SEPARATORS.get(name)

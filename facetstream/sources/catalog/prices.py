@@ -11,6 +11,7 @@ from facetstream.sources.amounts import number
 from facetstream.sources.catalog.numbers import NumberColumns
 from facetstream.sources.catalog.part import Part, WrittenSale
 from facetstream.sources.report import Place, Report, printable
+from facetstream.sources.spreadsheets import DAY_NUMBER, DAY_NUMBERS
 
 
 class Prices:
@@ -49,6 +50,8 @@ class Prices:
             }
             self._day_first = shown.pop() if len(shown) == 1 else usually_day_first
         for date, times in readings.items():
+            if (times[True] or 0) in DAY_NUMBERS:
+                raise UserError(f"{self._dates[date]}: the sale's date {printable(date)} is {DAY_NUMBER}")
             if self._day_first is None and None not in times.values() and times[True] != times[False]:
                 raise UserError(
                     f"{self._dates[date]}: the sale's date {printable(date)} may start with the day or the"

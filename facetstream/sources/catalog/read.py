@@ -10,7 +10,7 @@ from facetstream.sources.catalog.part import Part
 from facetstream.sources.catalog.prices import Prices
 from facetstream.sources.catalog.table import ProductTable
 from facetstream.sources.containers import Source, batches
-from facetstream.sources.options import DATE_ORDERS, choice, guessed_flags, looks_like
+from facetstream.sources.options import DATE_ORDERS, DECIMAL_MARKS, choice, guessed_flags, looks_like
 from facetstream.sources.paths import key_of
 from facetstream.sources.report import BadRecord, Report, listing
 
@@ -30,7 +30,7 @@ def read_catalog(
     fields = {attribute_name(name): path for name, path in mapping.items()}
     comma, day_first = (
         choice(f"--catalog-map {name}", fields.pop(name), known) if name in fields else None
-        for name, known in [("decimal", {"point": False, "comma": True}), ("dates", DATE_ORDERS)]
+        for name, known in [("decimal", DECIMAL_MARKS), ("dates", DATE_ORDERS)]
     )
     table = ProductTable(report, Prices(report, comma, day_first))
     layout = choice("--catalog-format", format, FORMATS)(fields, table)

@@ -42,4 +42,4 @@ def type_advice(other_types: Counter[str]) -> str:
     if not other_types:
         return ""
     names = listing(f"{name} ({count:,})" for name, count in other_types.most_common())
-    return f"Types left out: {names}. To keep one, use --map TYPE=NAME, such as view=NAME or search=NAME."
+    return f"Types left out: {names}. To keep one, use --map view=NAME, or cart=, search= and so on."

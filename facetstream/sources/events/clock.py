@@ -8,6 +8,7 @@ from facetstream.schemas.errors import UserError
 from facetstream.schemas.times import PLAUSIBLE, unit_of
 from facetstream.sources.events.columns import time_columns
 from facetstream.sources.report import EXAMPLES, Place, Report, printable
+from facetstream.sources.spreadsheets import DAY_NUMBER, DAY_NUMBERS
 
 _DAY, _MONTH = pl.col("day_first"), pl.col("month_first")
 _SIGNS = {
@@ -38,7 +39,8 @@ class Clock:
         self._signs: dict[str, str] = {}
         self._counts: Counter[str] = Counter()
         self._samples: list[pl.DataFrame] = []
-        self._rows = self._plausible = 0
+        self._rows = self._plausible = self._day_numbers = 0
+        self._first = ""
         self.units: set[str] = set()
 
     def read(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -51,15 +53,20 @@ class Clock:
                 self._signs.setdefault(sign, f"{self._report.at(line)} has {printable(text)}")
         times = rows.select("timestamp", "day_first", "month_first", time=pl.coalesce(_DAY, _MONTH))
         times = times.drop_nulls("time")
+        if not self._first and len(rows):
+            self._first = f"{self._report.at(rows['line'][0])} has {printable(rows['timestamp'][0])}"
         plausible = times.filter(_is_plausible(pl.col("time")))["timestamp"]
         self.units.update(map(unit_of, plausible.gather_every(len(plausible) // 50 + 1)))
         sample = times.drop("timestamp").sort("time").gather_every(_SAMPLE_EVERY, -self._rows % _SAMPLE_EVERY)
         self._samples.append(sample)
         self._rows += len(times)
+        self._day_numbers += int(times["time"].is_between(DAY_NUMBERS.start, DAY_NUMBERS.stop).sum())
         self._plausible += len(plausible)
         return rows.drop("timestamp")
 
     def settle(self) -> None:
+        if self._rows and self._day_numbers == self._rows:
+            raise UserError(f"{self._first}, and each time is {DAY_NUMBER}")
         if self._day_first is None:
             self._day_first = self._order()
         if self._rows and not self._has_strays:

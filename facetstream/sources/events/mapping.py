@@ -12,8 +12,9 @@ from facetstream.sources.amounts import number
 from facetstream.sources.containers.batch import Record
 from facetstream.sources.events.formats import FORMATS
 from facetstream.sources.events.home import HomePages
+from facetstream.sources.events.payments import Payments
 from facetstream.sources.events.searches import filters_in, in_shown_order, listed
-from facetstream.sources.options import DATE_ORDERS, check_fields, choice
+from facetstream.sources.options import DATE_ORDERS, DECIMAL_MARKS, check_fields, choice
 from facetstream.sources.paths import BLANKS, Paths, decoded, keyed, keyword
 from facetstream.sources.report import BadRecord, checked
 
@@ -81,9 +82,11 @@ class EventMapping:
 
     def __init__(self, format: str, mapping: Mapping[str, str]) -> None:
         vendor = self.vendor = choice("--format", format, FORMATS)
-        check_fields("--map", mapping, [*FIELDS, *TYPES, _PAGE_VIEW, "home", "ignore", "dates"])
+        check_fields("--map", mapping, [*FIELDS, *TYPES, _PAGE_VIEW, "home", "ignore", "dates", "decimal"])
         self.format = format
         self.day_first = choice("--map dates", mapping["dates"], DATE_ORDERS) if "dates" in mapping else None
+        mark = mapping.get("decimal")
+        self.payments = Payments(choice("--map decimal", mark, DECIMAL_MARKS) if mark else None)
         self.fixed_type = mapping["type"] if mapping.get("type") in TYPES else None
         """For a file that has no type column, such as one of orders."""
 
@@ -219,10 +222,8 @@ class EventMapping:
         return checked(field, optional_id, found)
 
     def _amount(self, product: Record, record: Record) -> float | None:
-        amount, price, quantity = (
-            number(self._field(name, product, record)) for name in ("amount", "price", "quantity")
-        )
-        return number(price * (quantity or 1)) if amount is None and price is not None else amount
+        cells = (self._field(name, product, record) for name in ("amount", "price", "quantity"))
+        return self.payments.paid(*cells)
 
     def _is_returned(self, product: Record, record: Record) -> bool:
         return (number(self._field("quantity", product, record)) or 0) < 0
@@ -231,7 +232,7 @@ class EventMapping:
         """Without an amount, it is of the whole order."""
         if not row.order_id:
             raise BadRecord("a refund needs its order_id")
-        if (amount := number(self.paths["refunded"].find(record))) is None:
+        if (amount := self.payments.paid(self.paths["refunded"].find(record))) is None:
             lines = [self._amount(product, record) for product in self._products(record) or [{}]]
             amount = None if None in lines else number(sum(filter(None, lines)))
         return row._replace(item_id=self._item("item_id", {}, record), amount=amount and abs(amount))

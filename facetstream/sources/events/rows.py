@@ -9,6 +9,7 @@ from facetstream.schemas.text import EXACT_FLOATS, MAX_ID
 from facetstream.sources.containers.batch import Batch
 from facetstream.sources.events.columns import id_column, is_simple_id
 from facetstream.sources.events.mapping import NOBODY, OF_ORDER, EventMapping, NoInteraction, Row
+from facetstream.sources.events.payments import MAY_BE_THOUSANDS
 from facetstream.sources.paths import key_of
 from facetstream.sources.report import BadRecord, Report, printable
 
@@ -81,6 +82,7 @@ class RowReader:
         kind = pl.col("type").replace_strict(names, kinds, default=None, return_dtype=pl.String)
         crawlers = list(filter(is_crawler, text["user_agent"].unique().drop_nulls()))
         paid = pl.col("amount").str.contains(r"^(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?$")
+        paid &= ~pl.col("amount").str.contains(MAY_BE_THOUSANDS)
         of_product = ["item_id", "parent_id"]
         rows = text.with_columns(
             *(id_column(pl.col(name)).alias(name) for name in _IDS if name not in ["order_id", *of_product]),
@@ -117,6 +119,7 @@ class RowReader:
     def _one_by_one(self, batch: Batch) -> pl.DataFrame:
         lines: list[int] = []
         rows: list[Row] = []
+        doubts = self._mapping.payments.doubts
         for line, record in batch.records():
             fields = self._mapping.keyed(record)
             try:
@@ -128,6 +131,8 @@ class RowReader:
                 if isinstance(error.name, str | int):
                     self._count(printable(error.name))
                 found = [row] if (row := self._mapping.sign_in(fields)) else []
+            while doubts:
+                self._report.note(doubts.pop(), line)
             rows += found
             lines += [line] * len(found)
         if not rows:

@@ -33,11 +33,16 @@ def filters_in(value: Any) -> Any:
     if (value := decoded(value)) is None:
         return None
     if not isinstance(value, dict):
-        value = [_filter(one) for one in listed(value) or []]
+        value = [one for one in map(_filter, listed(value) or []) if not _is_cleared(one)]
     try:
         return _FILTERS.dump_python(_FILTERS.validate_python(value))
     except ValidationError:
         raise BadRecord("filters should be at most 100, each a short attribute and value") from None
+
+
+def _is_cleared(given: Any) -> bool:
+    """A storefront may send every filter that it has, with no value for those that are not applied."""
+    return isinstance(given, dict) and given.get("value", ...) in (None, "")
 
 
 def _filter(given: Any) -> Any:
