@@ -1,4 +1,4 @@
-"""The one step: event, session, candidates, features, scores, the shop's rules, filters and groups."""
+"""The one step: event, session, candidates, features, scores, the shop's rules, and the answer."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -16,12 +16,13 @@ from facetstream.models.live import LiveModel
 from facetstream.models.model import Model
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.ranking.context import Context
+from facetstream.ranking.ordering import REORDERED, widths
 from facetstream.ranking.requests import PAGE_NAMES, RequestList, Requests, Subject
 from facetstream.ranking.rules import Assortment
-from facetstream.schemas.event import Event
+from facetstream.schemas.event import PAGES, Event, Page
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings import Settings
-from facetstream.state.session import DEFAULT_TTL, Session
+from facetstream.state.session import DEFAULT_TTL, TIME, TYPE, Session, now
 
 _PAGES = {page.__name__.rpartition(".")[2]: page for page in modules_in("facetstream.ranking.pages")}
 
@@ -32,9 +33,21 @@ class PastEvent(NamedTuple):
     session_id: str
     session: Session
     position: int
-    search: Event | None = None
+    event: Event | None = None
     for_now: bool = False
     """Leave out what the shopper has viewed or bought since."""
+
+    @classmethod
+    def for_page(cls, session_id: str, session: Session, page: Page) -> "PastEvent | None":
+        """What a page would show now: the last view or search, if any, or the cart or home as they are."""
+        entries = session.entries
+        position = max(
+            (at for at, entry in enumerate(entries) if PAGES.get(entry[TYPE]) == page), default=None
+        )
+        if page in ("cart", "home") and position != len(entries) - 1:
+            kind, time = "cart" if page == "cart" else "visit", entries[-1][TIME] if entries else now()
+            session, position = Session(session.sequence, [*entries, [None, time, kind, None]]), len(entries)
+        return None if position is None else cls(session_id, session, position, for_now=True)
 
 
 class Recommender:
@@ -81,15 +94,15 @@ class Recommender:
     def answer_again(self, past: Sequence[PastEvent]) -> Answers:
         """From each session as it was at that event, by today's model and catalogue."""
         requests = self._request_list()
-        for session_id, session, position, search, for_now in past:
+        for session_id, session, position, event, for_now in past:
             since = session.entries[position + 1 :] if for_now else []
-            requests.add(session_id, session.until(position), search, since)
+            requests.add(session_id, session.until(position), event, since)
         return self._answer(requests)
 
     def context(self, requests: Requests) -> Context:
         """For requests between whose times no sale begins or ends."""
         self._follow(self._live.move_to(int(requests.times[0])))
-        self._live.prepare(requests.histories.items.data)
+        self._live.prepare(np.append(requests.histories.items.data, requests.baskets.data))
         return Context(self.model, self.assortment, requests, blind=self._baseline)
 
     def _request_list(self) -> RequestList:
@@ -98,6 +111,7 @@ class Recommender:
     def _answer(self, listed: RequestList) -> Answers:
         requests, answers = listed.arrays(), Answers(len(listed.subjects))
         kinds = self.model.catalog.calendar.periods(requests.times) * len(PAGE_NAMES) + requests.pages
+        kinds = kinds * (REORDERED + 1) + widths(requests)
         for kind in sorted(present := set(kinds.tolist())):
             rows = (kinds == kind).nonzero()[0].tolist()
             alike = requests.take(np.array(rows)) if len(present) > 1 else requests
@@ -105,11 +119,22 @@ class Recommender:
         return answers
 
     def _answer_page(self, requests: Requests, subjects: list[Subject]) -> PageAnswers:
-        context, settings = self.context(requests), self.settings
-        ranking = _PAGES[PAGE_NAMES[requests.pages[0]]].rank(context, settings)
+        context, settings, page = self.context(requests), self.settings, PAGE_NAMES[requests.pages[0]]
+        ranking = _PAGES[page].rank(context, settings)
         filters = filters_of(context, ranking, settings.rules)
         groups = groups_of(context, ranking.pool, self.phrases, settings.groups)
-        return PageAnswers(requests, subjects, filters, groups, self._stamp, self.model.catalog, self.phrases)
+        return PageAnswers(
+            page,
+            requests,
+            subjects,
+            filters,
+            groups,
+            ranking.shelf,
+            ranking.order,
+            self._stamp,
+            self.model.catalog,
+            self.phrases,
+        )
 
     def update_catalog(self, changes: Changes) -> None:
         """Add, change or, with None, withdraw products. They take effect from the next step."""
@@ -126,5 +151,9 @@ class Recommender:
 
     def warm_up(self) -> None:
         """Compile and load what the first answer would otherwise wait for."""
-        event = Event(session_id="-", timestamp=0, type="view", item_id=self.model.catalog.item_ids[-1])
-        self.step([event], [Session()]).json()
+        item_id = self.model.catalog.item_ids[-1]
+        events = [
+            Event(session_id="-", timestamp=0, type=kind, item_id=item_id, item_ids=[item_id])
+            for kind in PAGES
+        ]
+        self.step(events, [Session()] * len(events)).json()

@@ -8,14 +8,18 @@ from typing import Any
 import orjson
 
 from facetstream.answers.filters import Filters
+from facetstream.answers.lists import ranking_of
 from facetstream.answers.phrases import Fields, Phrases
-from facetstream.answers.rendering import render
+from facetstream.answers.rendering import render, render_shelf
 from facetstream.arrays import Array
 from facetstream.catalog.catalog import Catalog
 from facetstream.models.ex3.explain.groups import Groups
+from facetstream.ranking.ordering import Ordering
 from facetstream.ranking.requests import Requests, Subject
+from facetstream.ranking.shelves import Shelf
+from facetstream.schemas.event import Page
 from facetstream.schemas.recommendation import Recommendation
-from facetstream.state.session import EVENT_ID, ITEM, TYPE, Entry, identity
+from facetstream.state.session import EVENT_ID, ITEM, Entry, identity
 
 
 def recommendation_id(session_id: str, entry: Entry) -> str:
@@ -27,10 +31,13 @@ def recommendation_id(session_id: str, entry: Entry) -> str:
 class PageAnswers:
     """Those to some requests for one kind of page. Valid until the catalogue next changes."""
 
+    page: Page
     requests: Requests
     subjects: Sequence[Subject]
     filters: Filters
     groups: Groups
+    shelf: Shelf | None
+    order: Ordering | None
     stamp: Mapping[str, Any]
     """The fields that all of them have alike."""
     catalog: Catalog
@@ -38,10 +45,17 @@ class PageAnswers:
 
     def json(self) -> list[bytes]:
         text, ends = render(self.filters, self.groups, self.phrases.fragments, self.catalog.arrays.ids)
-        stamp = orjson.dumps(self.stamp)[:-1] + b","
+        stamp = orjson.dumps({**self.stamp, "page": self.page})[:-1] + b","
+        listed, stops, opening, closing = text, [0] * len(ends), b"", b""
+        if self.shelf:
+            reasons, because = self.phrases.reasons.fragments, self.page != "home"
+            listed, stops = render_shelf(self.shelf, reasons, self.catalog.arrays, because=because)
+            opening, closing = b',"%s":[' % self._shelf_name.encode(), b"]"
         return [
-            b"".join((stamp, orjson.dumps(head)[1:-1], text[start:end]))
-            for head, start, end in zip(self._heads(), ends, ends[1:], strict=False)
+            b"".join((stamp, orjson.dumps(head)[1:-1], opening, listed[first:last], closing, text[start:end]))
+            for head, start, end, first, last in zip(
+                self._heads(), ends, ends[1:], stops, stops[1:], strict=False
+            )
         ]
 
     def recommendation(self, row: int) -> Recommendation:
@@ -55,14 +69,30 @@ class PageAnswers:
             if members[0][0]
         ]
         [head] = self._heads(slice(row, row + 1))
-        return Recommendation(**self.stamp, **head, journey=journey, decision=decision, groups=groups)
+        if self.shelf:
+            head[self._shelf_name] = list(self._shelved(*(table[row] for table in self.shelf)))
+        return Recommendation(
+            **self.stamp, **head, page=self.page, journey=journey, decision=decision, groups=groups
+        )
 
     def pivot(self, row: int) -> str:
-        _, entry, _ = self.subjects[row]
-        return str(entry[ITEM])
+        return str(self.subjects[row][1][ITEM])
 
     def alternatives(self, row: int) -> list[str]:
         return [self.catalog.item_ids[item] for item in self.groups.items[row].ravel().tolist() if item]
+
+    @property
+    def _shelf_name(self) -> str:
+        return "picks" if self.page == "home" else "complements"
+
+    def _shelved(self, items: Array, scores: Array, reasons: Array, because: Array) -> Iterator[Fields]:
+        names = self.catalog.item_ids
+        for (item, score), reason, other in zip(
+            _listed(items, scores), reasons.tolist(), because.tolist(), strict=False
+        ):
+            explanation = self.phrases.reasons.text(reason, self.catalog.title(other))
+            fields = {"item_id": names[item], "explanation": explanation, "score": score}
+            yield fields if self.page == "home" else fields | {"because": names[other] or None}
 
     def _members(self, items: Array, values: Array, utilities: Array) -> Iterator[Fields]:
         for (item, score), value in zip(_listed(items, utilities), values.tolist(), strict=False):
@@ -70,18 +100,21 @@ class PageAnswers:
 
     def _heads(self, rows: slice = slice(None)) -> Iterator[Fields]:
         pivots, anchors = self.requests.pivots[rows].tolist(), self.requests.histories.anchors[rows].tolist()
-        for (session_id, entry, sequence), pivot, anchor in zip(
-            self.subjects[rows], pivots, anchors, strict=True
+        numbers, viewed = range(len(self.subjects))[rows], self.page == "product"
+        for row, (session_id, entry, sequence, results), pivot, anchor in zip(
+            numbers, self.subjects[rows], pivots, anchors, strict=True
         ):
             head = {
                 "id": recommendation_id(session_id, entry),
                 "session_id": session_id,
                 "event_id": entry[EVENT_ID],
                 "sequence": sequence,
-                "pivot": entry[ITEM],
+                "pivot": entry[ITEM] if viewed else None,
             }
-            if not pivot and entry[TYPE] == "view":
+            if viewed and not pivot:
                 head["fallback"] = "session" if anchor else "popular"
+            if results is not None and self.order:
+                head["ranking"] = ranking_of(self.order, row, results)
             yield head
 
 

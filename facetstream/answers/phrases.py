@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
+from facetstream.answers.lists import ReasonWords
 from facetstream.answers.wording import AttributeWords
 from facetstream.arrays import with_rows
 from facetstream.arrays.ragged import GrowingRagged, Ragged
@@ -33,7 +34,7 @@ class Phrases:
     """Follows a vocabulary as it grows."""
 
     def __init__(self, vocabulary: Vocabulary, wording: Wording) -> None:
-        self._vocabulary = vocabulary
+        self._vocabulary, self.reasons = vocabulary, ReasonWords(wording.reasons)
         self._words = [
             AttributeWords(
                 kind, wording, main_currency=vocabulary.named(kind.name)[0] == number or not kind.currency

@@ -6,13 +6,16 @@ from facetstream.answers.filters import Filters
 from facetstream.answers.phrases import Fragments
 from facetstream.arrays import Array
 from facetstream.arrays.kernels import inner, kernel
-from facetstream.arrays.ragged import Ragged
+from facetstream.arrays.ragged import Ragged, row_of
+from facetstream.catalog.catalog import CatalogArrays
 from facetstream.models.ex3.explain.groups import Groups
+from facetstream.ranking.shelves import Shelf
 
+_OF_SHELVES = [b',"because":', b"null", b',"explanation":', b',"score":']
 _JOINTS = Ragged.of_bytes(
-    [b',"journey":[', b'],"decision":[', b'],"groups":[', b',"items":[', b'{"item_id":']
+    [b',"journey":[', b'],"decision":[', b'],"groups":[', b',"items":[', b'{"item_id":', *_OF_SHELVES]
 )
-_GROUPS, _ITEMS, _ITEM = range(2, 5)
+_GROUPS, _ITEMS, _ITEM, _BECAUSE, _NULL, _EXPLANATION, _SCORE = range(2, 9)
 _BESIDE_A_FRAGMENT = 32  # Room for a score, a joint and punctuation.
 _COMMA, _BRACE, _BRACKET, _POINT, _ZERO = b",}].0"
 
@@ -23,6 +26,40 @@ def render(
     """The bodies in one buffer, and where each ends. A body goes on from a JSON object's last field."""
     text, ends = write_bodies(filters, groups, fragments, ids, _JOINTS)
     return text.data, ends.tolist()
+
+
+def render_shelf(
+    shelf: Shelf, reasons: Ragged, catalog: CatalogArrays, *, because: bool
+) -> tuple[memoryview, list[int]]:
+    """Each list's entries in one buffer, without its brackets, and where each list ends."""
+    text, ends = write_shelves(shelf, reasons, catalog.ids, catalog.titles, because, _JOINTS)
+    return text.data, ends.tolist()
+
+
+@kernel
+def write_shelves(
+    shelf: Shelf, reasons: Ragged, ids: Ragged, titles: Ragged, because: bool, joints: Ragged
+) -> tuple[Array, Array]:
+    room = _room(ids, shelf.items) + _room(ids, shelf.because) + _room(reasons, 2 * shelf.reasons)
+    room += _room(reasons, 2 * shelf.reasons + 1) + _room(titles, shelf.because) * np.sum(reasons.data == 0)
+    text, ends = np.empty(room, np.uint8), np.zeros(len(shelf.items) + 1, np.int64)
+    for i in range(len(shelf.items)):
+        at = ends[i]
+        for n in range(np.count_nonzero(shelf.items[i])):
+            other, words = shelf.because[i, n], 2 * shelf.reasons[i, n]
+            at = _copy(text, _copy(text, _comma(text, at, n), joints, _ITEM), ids, shelf.items[i, n])
+            if because:
+                at = _copy(text, at, joints, _BECAUSE)
+                at = _copy(text, at, ids, other) if other else _copy(text, at, joints, _NULL)
+            at = _copy(text, at, joints, _EXPLANATION)
+            if len(row_of(titles, other)):
+                for byte in row_of(reasons, words + 1):
+                    at = _byte(text, at, byte) if byte else _copy(text, at, titles, other)
+            else:
+                at = _copy(text, at, reasons, words)
+            at = _byte(text, _score(text, _copy(text, at, joints, _SCORE), shelf.scores[i, n]), _BRACE)
+        ends[i + 1] = at
+    return text, ends
 
 
 @kernel

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facetstream.arrays import Array, spans, with_rows
-from facetstream.arrays.kernels import inlined
+from facetstream.arrays.kernels import inlined, inner
 
 
 class Ragged(NamedTuple):
@@ -22,6 +22,14 @@ class Ragged(NamedTuple):
         np.add.accumulate(lengths, out=bounds[:, 1])
         bounds[1:, 0] = bounds[:-1, 1]
         return cls(data, bounds)
+
+    @classmethod
+    def at(cls, count: int, rows: Sequence[int], lengths: Sequence[int], data: Sequence[int]) -> "Ragged":
+        """That many rows, all empty but the given ones."""
+        bounds = np.zeros((count, 2), np.int64)
+        if rows:
+            bounds[rows] = cls.of(bounds, lengths).bounds
+        return cls(np.array(data, np.int32), bounds)
 
     @classmethod
     def of_lists(cls, rows: Sequence[Sequence[int]]) -> "Ragged":
@@ -65,6 +73,12 @@ class Ragged(NamedTuple):
 def row_of(table: Ragged, number: int) -> Array:
     """`Ragged.row`, for kernels."""
     return table.data[table.bounds[number, 0] : table.bounds[number, 1]]
+
+
+@inner
+def span_of(table: Ragged, number: int) -> tuple[int, int]:
+    """Where that row's data starts and ends. A row beyond the table is empty."""
+    return (table.bounds[number, 0], table.bounds[number, 1]) if number < len(table.bounds) else (0, 0)
 
 
 class GrowingRagged:

@@ -11,10 +11,12 @@ import orjson
 from facetstream.arrays import Array, with_rows
 from facetstream.arrays.kernels import kernel
 from facetstream.arrays.ragged import GrowingRagged, Ragged, row_of
+from facetstream.catalog.fees import is_fee
 from facetstream.catalog.names import ProductNames
 from facetstream.catalog.sales import SaleCalendar, Schedule
 from facetstream.catalog.vocabulary import Spelling, Vocabulary
 from facetstream.schemas.product import Facet, Product
+from facetstream.schemas.spelling import without_entities
 from facetstream.schemas.times import END
 
 if TYPE_CHECKING:
@@ -24,14 +26,21 @@ Changes = Mapping[str, Product | None]
 """By id, each product as it is now, or None where it is deleted."""
 NO_SALES = -1
 """A time at which every product has its regular price."""
+_LONGEST_TITLE = 100  # Of one that is named in a reason.
 
 
 class CatalogArrays(NamedTuple):
-    """By product: its values, its id as JSON, and whether it can be bought."""
+    """By product."""
 
     values: Ragged
     ids: Ragged
+    """As JSON."""
     available: Array
+    """Whether it can be bought, and is no fee."""
+    titles: Ragged
+    """As JSON, without the quotes."""
+    prices: Array
+    """Regular ones, in the main currency. 0 where that is not known."""
 
 
 class Change(NamedTuple):
@@ -59,6 +68,7 @@ class Catalog:
         self.vocabulary, self.names, self.available = vocabulary, names, arrays.available
         self.item_ids, self.rows = names.item_ids, names.rows
         self._values, self._ids = GrowingRagged(arrays.values), GrowingRagged(arrays.ids)
+        self._titles, self.prices = GrowingRagged(arrays.titles), arrays.prices
         self.trained, self.time = len(self), NO_SALES
         self.calendar = SaleCalendar()
         for row, schedule in schedules.items():
@@ -78,13 +88,14 @@ class Catalog:
 
     @property
     def arrays(self) -> CatalogArrays:
-        return CatalogArrays(self.values, self._ids.rows, self.available)
+        return CatalogArrays(self.values, self._ids.rows, self.available, self._titles.rows, self.prices)
 
     @classmethod
     def of(cls, products: Iterable[Product], facets: list[Facet]) -> "Catalog":
         """To train on. Each product is given once."""
         vocabulary, spellings, schedules = Vocabulary(facets), Counter[Spelling](), {}
         item_ids, aliases, lengths, available, values = [""], {}, array("q", [0]), array("b", [0]), array("i")
+        titles, prices = [b""], array("f", [0])
         for row, product in enumerate(products, 1):
             spelled: list[Spelling] = []
             schedule = _schedule(product, vocabulary, spelled)
@@ -92,30 +103,41 @@ class Catalog:
             item_ids.append(product.item_id)
             aliases.update(dict.fromkeys(product.aliases, row))
             lengths.append(len(schedule.regular))
-            available.append(product.available)
+            available.append(_offerable(product))
+            titles.append(_title(product))
+            prices.append(vocabulary.price(product))
             values.extend(schedule.regular)
             if schedule.sales:
                 schedules[row] = schedule
         vocabulary.respell(Counter(), spellings)
         vocabulary.settle()
         ids = Ragged.of_bytes([b"", *map(orjson.dumps, item_ids[1:])])
-        arrays = CatalogArrays(Ragged.of(np.array(values), np.array(lengths)), ids, np.array(available, bool))
+        arrays = CatalogArrays(
+            Ragged.of(np.array(values), np.array(lengths)),
+            ids,
+            np.array(available, bool),
+            Ragged.of_bytes(titles),
+            np.array(prices),
+        )
         return cls(vocabulary, ProductNames(item_ids, aliases), arrays, schedules)
 
     def apply(self, changes: Changes) -> Change:
         known, before, now = len(self), Counter[Spelling](), Counter[Spelling]()
-        schedules, available = {}, []
+        schedules, products = {}, []
         for item_id, product in changes.items():
             if row := self.names.put(item_id, product.aliases) if product else self.names.delete(item_id):
                 schedules[row] = self._put(row, product, before, now)
-                available.append(bool(product and product.available))
+                products.append(product)
         self._ids.set(
             np.arange(known, len(self)), Ragged.of_bytes(list(map(orjson.dumps, self.item_ids[known:])))
         )
         self._values.set(np.arange(known, len(self)), Ragged.of_lists([[]] * (len(self) - known)))
         self.vocabulary.describe_new_values()
-        self.available = with_rows(self.available, len(self))
-        self.available[list(schedules)] = available
+        self.available, self.prices = with_rows(self.available, len(self)), with_rows(self.prices, len(self))
+        rows = np.fromiter(schedules, np.int64)
+        self.available[rows] = [bool(one and _offerable(one)) for one in products]
+        self.prices[rows] = [self.vocabulary.price(one) if one else 0 for one in products]
+        self._titles.set(rows, Ragged.of_bytes([_title(one) if one else b"" for one in products]))
         return self._show(schedules, self.vocabulary.respell(before, now))
 
     def move_to(self, time: int) -> Change | None:
@@ -126,6 +148,9 @@ class Catalog:
     def changes_to(self, products: Iterable[Product]) -> Changes:
         """What turns this catalogue into one of just these products."""
         return dict.fromkeys(self.item_ids[1:]) | {product.item_id: product for product in products}
+
+    def title(self, row: int) -> str:
+        return str(orjson.loads(b'"%s"' % self._titles.rows.row(row).tobytes()))
 
     def regular_values(self, row: int) -> list[int]:
         schedule = self.calendar.schedules.get(row)
@@ -183,6 +208,17 @@ class Catalog:
         before = Ragged.of(self.values.flat(rows)[1], self.values.take(rows).lengths)
         self._values.set(rows, Ragged.of_lists([schedule.at(self.time) for schedule in schedules.values()]))
         return Change(rows, before, respelled)
+
+
+def _offerable(product: Product) -> bool:
+    return product.available and not is_fee(product)
+
+
+def _title(product: Product) -> bytes:
+    title = without_entities(product.title or "")
+    return orjson.dumps(title if len(title) <= _LONGEST_TITLE else title[:_LONGEST_TITLE].rstrip() + "…")[
+        1:-1
+    ]
 
 
 def _schedule(product: Product, vocabulary: Vocabulary, spellings: list[Spelling]) -> Schedule:

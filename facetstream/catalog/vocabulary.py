@@ -16,6 +16,8 @@ from facetstream.sources.amounts import money_in
 Spelling = tuple[int, str]
 """A value's number, and how one product writes it."""
 
+_HIGHEST_PRICE = 1e12  # So that no stray amount overflows a feature.
+
 
 class Vocabulary:
     """Spellings that differ in case, spacing, width, a hyphen or an accent are one value.
@@ -98,6 +100,14 @@ class Vocabulary:
                 if number := self._number(name, given, product.currency, spellings):
                     found.add(number)
         return sorted(found, key=self._place)
+
+    def price(self, product: Product) -> float:
+        """The lowest regular one, if prices are a filter and this one is in their main currency. Or 0."""
+        main = self.facets[self._by_name["price"][0]] if "price" in self._by_name else None
+        if not main or (main.currency and product.currency not in (None, main.currency)):
+            return 0
+        amounts = [one for one in product.attributes.get("price", ()) if not isinstance(one, str)]
+        return min(max(min(amounts, default=0), 0), _HIGHEST_PRICE)
 
     def respell(self, before: Counter[Spelling], now: Counter[Spelling]) -> list[int]:
         """Spell each new value as most of its products do. Returns the values whose spelling changed."""

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from facetstream.cli import inputs, options
 from facetstream.cli.check import attribute_rows
 from facetstream.cli.config import Config, Set, flag, settings_from
-from facetstream.schemas.errors import UserError
 
 
 def timed_progress() -> Callable[[str], None]:
@@ -36,7 +35,7 @@ def train(
     config: Config = None,
     set: Set = None,
 ) -> None:
-    """Train a model on a shop's log and catalogue."""
+    """Train a model on a shop's catalogue and, if it has one, its log."""
     from rich.console import Console
 
     from facetstream.evaluation.text import renderables
@@ -45,8 +44,6 @@ def train(
     from facetstream.models.runtimes.choice import require_torch
     from facetstream.operations.training import train_model
 
-    if not events and not pairs:
-        raise UserError("Give --events, --pairs or both to train on.")
     settings, ttl, progress = settings_from(config, set), options.milliseconds(session_ttl), timed_progress()
     require_torch("Training")
     check_target(out)

@@ -9,7 +9,7 @@ from facetstream.catalog.catalog import Catalog
 from facetstream.counts import tables as column
 from facetstream.counts.log import Log
 from facetstream.counts.tables import Counts
-from facetstream.state.histories import PURCHASE
+from facetstream.state.histories import PURCHASE, VIEW
 
 LEADERS, RULES, POPULAR_VALUES = 32, 6, 24
 _STEPS_AHEAD = 5
@@ -17,12 +17,16 @@ _MOVES_FOR_RULES = 200_000
 _COUNTED_SHARE = 0.75  # Of a row of neighbours. The rest is always Extract's.
 
 
-def moves(log: Log, products: int, fading: float = 1.5) -> sparse.csr_array:
-    """The weight of moves between different products. Near steps and recent sessions weigh more."""
+def moves(log: Log, products: int, fading: float = 1.5, *, chosen: Array | None = None) -> sparse.csr_array:
+    """The weight of moves between different products. Near steps and recent sessions weigh more.
+
+    A step between two events that are both `chosen`, by default carts and purchases, fills a basket instead.
+    """
     sessions, total = log.sessions, sparse.csr_array((products, products), dtype=np.float32)
-    recency = (0.5 ** (log.ages / 0.5)).astype(np.float32)[sessions]
+    recency, chosen = log.recency(0.5), log.kinds != VIEW if chosen is None else chosen
     for step in range(1, _STEPS_AHEAD + 1):
         at = np.flatnonzero((sessions[step:] == sessions[:-step]) & (log.items[step:] != log.items[:-step]))
+        at = at[~(chosen[at] & chosen[at + step])]
         total += sparse.csr_array(
             (recency[at] / step**fading, (log.items[at], log.items[at + step])), total.shape
         )
@@ -43,17 +47,10 @@ def counted_neighbours(moved: sparse.csr_array, width: int, popularity: Array) -
 
 def count(log: Log, catalog: Catalog, moved: sparse.csr_array) -> Counts:
     size, sessions = len(catalog), log.sessions
-
-    def per_average_product(weights: Array) -> Array:
-        sums = np.bincount(log.items, weights, size)
-        return sums * size / max(sums.sum(), 1e-9)
-
     products = np.zeros((size, 6), np.float32)
     for place, half_life in (column.VIEWS, np.inf), (column.RECENT_VIEWS, 0.2), (column.LATEST_VIEWS, 0.04):
-        products[:, place] = per_average_product((0.5 ** (log.ages / half_life))[sessions])
-    products[:, column.PURCHASES] = per_average_product(
-        (log.kinds == PURCHASE) * (0.5 ** (log.ages / 0.5))[sessions]
-    )
+        products[:, place] = log.per_average_product(log.recency(half_life), size)
+    products[:, column.PURCHASES] = log.per_average_product((log.kinds == PURCHASE) * log.recency(0.5), size)
     products[:, column.EVIDENCE] = moved.sum(1)
     steps = np.flatnonzero(sessions[1:] == sessions[:-1])
     returned = np.zeros(len(log.items))

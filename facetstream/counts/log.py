@@ -16,6 +16,8 @@ class Log:
     items: Array
     kinds: Array
     times: Array
+    chosen: Array
+    """Whether it is a purchase, or a cart that was not taken back."""
     lengths: Array
     """By session, in the order in which they started."""
     ages: Array
@@ -24,7 +26,14 @@ class Log:
     def only(self, sessions: Array) -> "Log":
         kept, ages = np.repeat(sessions, self.lengths), self.ages[sessions]
         ages = ages - ages.min(initial=1)
-        return Log(self.items[kept], self.kinds[kept], self.times[kept], self.lengths[sessions], ages)
+        return Log(
+            self.items[kept],
+            self.kinds[kept],
+            self.times[kept],
+            self.chosen[kept],
+            self.lengths[sessions],
+            ages,
+        )
 
     @property
     def sessions(self) -> Array:
@@ -46,7 +55,24 @@ class Log:
     @property
     def novel(self) -> Array:
         """By event, whether its product is new to the session."""
-        return pl.Series(self.sessions.astype(np.int64) << 32 | self.items).is_first_distinct().to_numpy()
+        return self.among_first(np.ones(len(self.items), bool))
+
+    def among_first(self, events: Array) -> Array:
+        """By event, whether it is the first of those `events` with its session and its product."""
+        keys = np.where(events, self.sessions.astype(np.int64) << 32 | self.items, -1)
+        first: Array = pl.Series(keys).is_first_distinct().to_numpy() & events
+        return first
+
+    def recency(self, half_life: float) -> Array:
+        """By event, a weight that halves with each such share of sessions that started later."""
+        weights: Array = (0.5 ** (self.ages / half_life)).astype(np.float32)[self.sessions]
+        return weights
+
+    def per_average_product(self, weights: Array, products: int) -> Array:
+        """By product, the summed weights of its events, against the average product's."""
+        sums = np.bincount(self.items, weights, products)
+        shares: Array = sums * products / max(sums.sum(), 1e-9)
+        return shares
 
     def upcoming(self, wanted: Array, sessions: Array, steps: Array) -> Array:
         """The product of each session's next `wanted` event after that many steps, or 0."""

@@ -1,5 +1,8 @@
 """The small networks that weigh every feature of a candidate or a value."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor, nn
 
@@ -37,6 +40,14 @@ class Scorer(nn.Module):
         deviation = spread.std(0) if len(spread) > 1 else 0 * self.scale
         self.mean, self.scale = spread.mean(0).nan_to_num(), (deviation > 1e-3) / deviation.clamp(min=0.5)
         self.scale[ignored] = 0
+
+    @contextmanager
+    def blind_to(self, hidden: list[int]) -> Iterator[None]:
+        """Afterwards, those features have their first weights in the sum, and none in the correction."""
+        scale, weights = self.scale.clone(), self.log_weights.data[:, hidden]
+        self.scale[hidden], self.log_weights.data[:, hidden] = 0, -1e4
+        yield
+        self.scale, self.log_weights.data[:, hidden], self.first.weight.data[:, hidden] = scale, weights, 0
 
     def logits(self, features: Tensor, logs: Tensor) -> Tensor:
         """[batch, output, entry]."""

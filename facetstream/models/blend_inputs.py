@@ -1,13 +1,16 @@
 """Features as a blend's inputs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from facetstream.arrays import Array
 
-_FLOOR = np.float32(3e-4)  # What a feature of zero counts as, among the logarithms.
+FLOOR = 3e-4
+"""What a feature of zero counts as among the logarithms, unless its blend says otherwise."""
 
 
-def blend_inputs(features: Array) -> tuple[Array, Array]:
+def blend_inputs(features: Array, floors: Sequence[float] | None = None) -> tuple[Array, Array]:
     """The features and their logarithms, which numpy takes five times as fast as ONNX Runtime does."""
-    logs = features + _FLOOR
+    logs = features + np.asarray(floors or FLOOR, np.float32)
     return features, np.log(logs, out=logs)

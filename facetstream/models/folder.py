@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from math import prod
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -9,13 +10,12 @@ import numpy as np
 import orjson
 
 from facetstream.arrays import Array
-from facetstream.arrays.ragged import Ragged
 from facetstream.catalog.catalog import NO_SALES, Catalog, CatalogArrays
 from facetstream.catalog.feeds import json_of
 from facetstream.catalog.names import ProductNames
 from facetstream.catalog.sales import Schedule
 from facetstream.catalog.vocabulary import Vocabulary
-from facetstream.counts.tables import Counts
+from facetstream.counts.tables import Counts, PageCounts
 from facetstream.models import migration
 from facetstream.models.attribert.inputs import Embeddings
 from facetstream.models.ex3.index import Index
@@ -34,6 +34,7 @@ from facetstream.state.products import FILE_NAME, ProductFile
 # By the name that their files start with.
 _TABLES = {
     "counts": Counts,
+    "pages": PageCounts,
     "embeddings": Embeddings,
     "terms": TermWeights,
     "content": Ex3Vectors,
@@ -67,7 +68,15 @@ def save_model(
     catalog = model.catalog
     catalog.move_to(NO_SALES)
     with replacing(folder) as draft:
-        tables = catalog.arrays, model.counts, model.embeddings, model.terms, model.ex3, model.neighbours
+        tables = (
+            catalog.arrays,
+            model.counts,
+            model.pages,
+            model.embeddings,
+            model.terms,
+            model.ex3,
+            model.neighbours,
+        )
         for name, part in zip(["catalog", *_TABLES], tables, strict=True):
             for path, array in _flattened(name, part):
                 spare = len(array) // 32 + 64 if path.startswith(_WITH_SPARE_ROWS) else 0
@@ -91,16 +100,26 @@ def save_model(
 def load_model(folder: Path, device: DeviceName = "cpu", *, mapped: bool = False) -> Model:
     """The model no longer depends on the folder. If it is `mapped`, nothing may write over the files."""
     files = ModelFiles(folder := surviving(folder), mapped=mapped)
-    described, arrays = orjson.loads(files.read(CATALOG)), _arrays(files, "catalog", CatalogArrays)
+    described = orjson.loads(files.read(CATALOG))
     manifest = migration.current_manifest(files.manifest, folder, described)
+    added = {
+        path: array
+        for name, part in migration.added_tables(files, folder).items()
+        for path, array in _flattened(name, part)
+    }
+
+    def table(name: str, kind: Any) -> Any:
+        if kind == Array:
+            return added[name] if name in added else files.array(f"{name}.npy")
+        return kind(*(table(f"{name}.{field}", member) for field, member in get_type_hints(kind).items()))
+
+    arrays = table("catalog", CatalogArrays)
     migration.update_catalog(manifest, described, arrays)
     names = ProductNames(described["item_ids"], described["aliases"])
     schedules = {
         row: Schedule(regular, list(map(tuple, sales))) for row, regular, sales in described["sales"]
     }
-    counts, embeddings, terms, ex3, neighbours = (
-        _arrays(files, name, kind) for name, kind in _TABLES.items()
-    )
+    counts, pages, embeddings, terms, ex3, neighbours = (table(*named) for named in _TABLES.items())
 
     def open_index() -> Index:
         with files.handed_over(INDEX) as path:
@@ -110,7 +129,7 @@ def load_model(folder: Path, device: DeviceName = "cpu", *, mapped: bool = False
         Catalog(Vocabulary.load(described), names, arrays, schedules),
         open_runtime(device, manifest, files.read),
     )
-    return Model(manifest, catalog, counts, neighbours, embeddings, terms, ex3, runtime, open_index)
+    return Model(manifest, catalog, counts, pages, neighbours, embeddings, terms, ex3, runtime, open_index)
 
 
 def _write(path: Path, array: Array, spare: int) -> None:
@@ -120,21 +139,12 @@ def _write(path: Path, array: Array, spare: int) -> None:
             file, {"descr": array.dtype.str, "fortran_order": False, "shape": shape}
         )
         array.tofile(file)
-        file.write(bytes(spare * array[:1].nbytes))
+        file.write(bytes(spare * prod(array.shape[1:]) * array.itemsize))
 
 
 def _flattened(name: str, part: Any) -> Iterator[tuple[str, Array]]:
-    for field, member in part._asdict().items():
-        yield from (
-            _flattened(f"{name}.{field}", member)
-            if isinstance(member, Ragged)
-            else [(f"{name}.{field}", member)]
-        )
-
-
-def _arrays(files: ModelFiles, name: str, kind: Any) -> Any:
-    if kind == Array:
-        return files.array(f"{name}.npy")
-    return kind(
-        *(_arrays(files, f"{name}.{field}", member) for field, member in get_type_hints(kind).items())
-    )
+    if isinstance(part, np.ndarray):
+        yield name, part
+    else:
+        for field, member in part._asdict().items():
+            yield from _flattened(f"{name}.{field}", member)

@@ -62,9 +62,12 @@ def find_neighbours(model: Model, rows: Array, threads: int = 1) -> Array:
 
 def weigh_neighbours(model: Model, rows: Array) -> None:
     neighbours, vectors, candidates = model.neighbours, model.ex3.vectors, model.neighbours.items[rows]
-    logits, importances, _ = expect(model, rows, candidates)
-    relevance = (candidates > 0) / (1 + np.exp(-logits.clip(-30, 30)))
     distances = np.square(vectors[candidates] - vectors[rows, None]).sum(2)
+    if model.manifest.learned.labels == "none":  # The ADN had nothing to learn from.
+        logits, importances = -_FADING * (1 + distances), np.ones(neighbours.importances[rows].shape)
+    else:
+        logits, importances, _ = expect(model, rows, candidates)
+    relevance = (candidates > 0) / (1 + np.exp(-logits.clip(-30, 30)))
     neighbours.signals[rows, :, CLOSENESS] = encoded(np.exp(-_FADING * distances))
     neighbours.signals[rows, :, RELEVANCE] = encoded(relevance / (relevance.sum(1, keepdims=True) + 1e-30))
     neighbours.importances[rows] = np.ceil(255 * (importances / importances.max(2, keepdims=True)))
@@ -83,6 +86,8 @@ def complete_neighbours(model: Model, products: Array, threads: int = 1) -> None
 def importances(model: Model, pivot_id: str, item_ids: Sequence[str]) -> dict[str, dict[str, float]]:
     """For each known product, how the ADN shares its attention among the pivot's attributes."""
     rows, facets = model.catalog.rows, model.catalog.vocabulary.facets
+    if model.manifest.learned.labels == "none":
+        return {}
     if pivot_id not in rows or not (known := [item_id for item_id in item_ids if item_id in rows]):
         return {}
     _, [shares], [names] = expect(model, np.array([rows[pivot_id]]), np.array([[rows[one] for one in known]]))

@@ -32,9 +32,11 @@ class Learned(BaseModel):
     sessions: int = 0
     pairs: int = 0
     purchases: int = 0
+    co_purchases: int = 0
     last_session_start: int | None = None
     """In milliseconds."""
     labels: str = "co_views"
+    """What alternatives were learned from: `substitutes`, `co_views`, or `none` where likeness must do."""
     attribert_sessions: str = "all"
 
 
@@ -47,7 +49,9 @@ class Manifest(BaseModel):
     sizes: Sizes
     learned: Learned
     features: dict[str, list[str]] = {}
-    """By blend, in the order in which it takes them."""
+    """By blend, in the order in which it takes them. One that had too little to learn from is missing."""
+    floors: dict[str, list[float]] = {}
+    """By blend and feature, where they are not the usual: what is added before taking the logarithm."""
     attributes: AttributeSettings = AttributeSettings()
     """What training was told to include, and what it held back."""
     files: dict[str, str] = {}

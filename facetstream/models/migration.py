@@ -7,8 +7,12 @@ from typing import Any
 import numpy as np
 import orjson
 
+from facetstream.arrays.ragged import Ragged
 from facetstream.catalog.catalog import CatalogArrays
+from facetstream.catalog.fees import is_fee
 from facetstream.catalog.vocabulary import Vocabulary
+from facetstream.counts.tables import PageCounts
+from facetstream.models.files import ModelFiles
 from facetstream.models.manifest import CATALOG, Manifest, read_manifest
 from facetstream.models.replacing import surviving
 from facetstream.schemas.product import Product
@@ -47,6 +51,22 @@ def current_manifest(manifest: Manifest, folder: Path, described: dict[str, Any]
 def attribute_choices(folder: Path) -> AttributeSettings:
     """What a model of any format was trained to show and to hold back, without loading it."""
     return current_manifest(read_manifest(folder := surviving(folder)), folder).attributes
+
+
+def added_tables(files: ModelFiles, folder: Path) -> dict[str, Any]:
+    """It counted nothing for the other pages, needed no titles or prices, and offered fees."""
+    if files.manifest.format > 1:
+        return {}
+    available, popular = files.array("catalog.available.npy"), files.array("counts.leaders.npy")[0]
+    with closing(ProductFile(folder)) as products:
+        for row, (item_id, title) in enumerate(products.titles(), 1):
+            available[row] &= not is_fee(Product.model_construct(item_id=item_id, title=title))
+    return {
+        "catalog.available": available,
+        "catalog.titles": Ragged.of(np.zeros(0, np.uint8), np.zeros(len(available), np.int64)),
+        "catalog.prices": np.zeros(len(available), np.float32),
+        "pages": PageCounts.none(popular[popular > 0]),
+    }
 
 
 def update_catalog(manifest: Manifest, described: dict[str, Any], arrays: CatalogArrays) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from facetstream.arrays import Array
 from facetstream.catalog.catalog import Catalog
-from facetstream.counts.tables import Counts
+from facetstream.counts.tables import Counts, PageCounts
 from facetstream.models.attribert.inputs import Embeddings
 from facetstream.models.ex3.index import Index
 from facetstream.models.ex3.neighbours import Neighbours
@@ -36,6 +36,7 @@ class Model:
     manifest: Manifest
     catalog: Catalog
     counts: Counts
+    pages: PageCounts
     neighbours: Neighbours
     embeddings: Embeddings
     terms: TermWeights

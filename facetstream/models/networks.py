@@ -16,7 +16,7 @@ from facetstream.models.ex3.extract import Extract
 from facetstream.models.manifest import WEIGHTS, Manifest
 from facetstream.state.histories import TARGETS
 
-_BLENDS = {"candidates": (Choice, TARGETS), "values": (Checklist, 2)}
+_BLENDS = {"candidates": (Choice, TARGETS), "values": (Checklist, 2), "narrowing": (Checklist, 1)}
 
 
 class Networks(nn.Module):
@@ -29,7 +29,7 @@ class Networks(nn.Module):
         self.coder = ValueCoder(settings.adn.width)
         self.adn = Adn(settings.adn, sizes.attributes, sizes.vector)
         for blend, features in manifest.features.items():
-            kind, targets = _BLENDS[blend]
+            kind, targets = _BLENDS.get(blend, (Choice, 1))
             self.add_module(blend, kind(len(features), targets))
 
     def by_graph(self) -> dict[str, nn.Module]:

@@ -11,7 +11,6 @@ from facetstream.models.folder import check_target
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.models.runtimes.choice import require_torch
 from facetstream.recommender import Recommender
-from facetstream.schemas.errors import UserError
 from facetstream.schemas.settings import Settings
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.sources.catalog import ProductTable
@@ -49,9 +48,9 @@ def train_model(
     if describe:
         describe(catalog_facts(products, choice, settings.attributes))
     if not (facets := choice.used):
-        raise UserError(
-            "No attribute of the catalogue can be a filter. `facetstream check --catalog FILE` says why, "
-            "and --set attributes.include=[...] overrides it."
+        progress(
+            "No attribute of the catalogue can be a filter, so answers will have no filters or groups. "
+            "`facetstream check --catalog FILE` says why, and --set attributes.include=[...] overrides it."
         )
     trainer = Trainer(
         products,

@@ -1,8 +1,14 @@
 """The blends, each with the features that the files in `features` register for it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from facetstream.arrays import Array
+from facetstream.models.blend_inputs import blend_inputs
 from facetstream.ranking.candidates import Candidates
+from facetstream.ranking.context import Context
+from facetstream.ranking.narrowing import PageValues
 from facetstream.ranking.registry import Features
 from facetstream.ranking.shortlist import Shortlist
 
@@ -10,4 +16,52 @@ PRODUCTS = Features[Candidates]()
 """Each candidate's chance of being viewed, bought or taken up next."""
 VALUES = Features[Shortlist]()
 """Each value's chance of being the next viewed product's, or the bought one's."""
-BLENDS: dict[str, Features[Any]] = {"candidates": PRODUCTS, "values": VALUES}
+RESULTS = Features(base=PRODUCTS)
+"""Each result's chance of being the one that is viewed."""
+NARROWING = Features[PageValues](1e-6)
+"""Each value's chance of being that result's, or of being applied as a filter."""
+COMPLEMENTS = Features(1e-4, base=PRODUCTS)
+"""Each candidate's chance of going into the cart next."""
+PICKS = Features(1e-5, base=PRODUCTS)
+"""Each candidate's chance of being taken up after the home page."""
+BLENDS: dict[str, Features[Any]] = {
+    "candidates": PRODUCTS,
+    "values": VALUES,
+    "results": RESULTS,
+    "narrowing": NARROWING,
+    "complements": COMPLEMENTS,
+    "picks": PICKS,
+}
+
+
+class Scored(NamedTuple):
+    """Products or values, padded with zeros."""
+
+    numbers: Array
+    features: Array
+    """By [request, entry, feature]."""
+    chances: Array
+    """By [request, target, entry]."""
+
+    def of(self, target: int = 0) -> Array:
+        """The chances by [request, entry]."""
+        return np.ascontiguousarray(self.chances[:, target, : self.numbers.shape[1]])
+
+
+def scored(blend: str, context: Context, entries: Any) -> Scored:
+    """`entries` starts with their numbers. A blend that the model lacks goes by its first weights."""
+    features, numbers, manifest = BLENDS[blend], entries[0], context.model.manifest
+    if names := manifest.features.get(blend):
+        found = features.compute(names, context, entries, numbers)
+        return Scored(
+            numbers,
+            found,
+            context.model.runtime.run(blend, *blend_inputs(found, manifest.floors.get(blend)))[0],
+        )
+    found = features.compute(list(features.first_weights), context, entries, numbers)
+    weights = np.array(list(features.first_weights.values()), np.float32)
+    return Scored(numbers, found, (found * weights).sum(2)[:, None])
+
+
+def as_on_product_page(context: Context, candidates: Candidates) -> Scored:
+    return scored("candidates", context, candidates)

@@ -25,6 +25,7 @@ class Proposals(NamedTuple):
 class Source(NamedTuple):
     propose: Callable[[Context], Proposals]
     pages: tuple[str, ...]
+    """Or "goes with", for the product page's complements."""
     last_resort: bool = False
 
 
@@ -32,13 +33,29 @@ class Candidates(NamedTuple):
     """By request, products padded with zeros, and a hash table of their places."""
 
     items: Array
+    worth: Array
+    """What their sources made of them."""
     slots: Array
 
 
 def gather(context: Context, sources: list[Source]) -> Candidates:
     ordered = sorted(sources, key=lambda source: source.last_resort)
     proposals = tuple(source.propose(context) for source in ordered)
-    return indexed(merge(proposals, sum(not source.last_resort for source in sources)))
+    return indexed(*merge(proposals, sum(not source.last_resort for source in sources)))
+
+
+def to_all(requests: int, items: Array, worth: Array) -> Proposals:
+    counts = np.full(requests, len(items), np.int32)
+    return Proposals(items[None].repeat(requests, 0), worth[None].repeat(requests, 0), counts)
+
+
+def favourites(context: Context, listed: Array, columns: list[int], worth: float) -> Proposals:
+    """A list of `PageCounts`, by its shares of those columns. Once half is gone, the most viewed join it."""
+    assortment, counted = context.assortment, context.pages.products
+    if len(items := listed[assortment.products[listed]]) <= len(listed) // 2:
+        items = np.append(items, assortment.passing(items[:0], context.counts)[:CANDIDATES])
+    shares = counted.take(items, 0, mode="clip")[:, columns].mean(1) / len(counted)
+    return to_all(len(context), items, worth * shares + np.float32(1e-6))
 
 
 @kernel
@@ -58,10 +75,11 @@ def propose(proposals: Proposals, request: int, item: int, worth: float, offered
 
 
 @kernel
-def merge(sources: tuple[Proposals, ...], regular: int) -> Array:
+def merge(sources: tuple[Proposals, ...], regular: int) -> tuple[Array, Array]:
     """The products of the highest summed worth. After the `regular` sources come those of last resort."""
     most = sum([source.items.shape[1] for source in sources])
     chosen = np.zeros((len(sources[0].counts), CANDIDATES), np.int32)
+    summed = np.zeros(chosen.shape, np.float32)
     items, worth, room = np.empty(most, np.int32), np.empty(most, np.float32), selector(most)
     slots = np.empty(_table_size(most), np.int16)
     for i in range(len(chosen)):
@@ -70,8 +88,8 @@ def merge(sources: tuple[Proposals, ...], regular: int) -> Array:
             if number < regular or size < _ENOUGH:
                 size = _add_up(source, i, items, worth, slots, size)
         for place, at in enumerate(top_positions(worth[:size], CANDIDATES, room)):
-            chosen[i, place] = items[at]
-    return chosen
+            chosen[i, place], summed[i, place] = items[at], worth[at]
+    return chosen, summed
 
 
 @inner
@@ -87,13 +105,13 @@ def _add_up(source: Proposals, request: int, items: Array, worth: Array, slots: 
 
 
 @kernel
-def indexed(items: Array) -> Candidates:
+def indexed(items: Array, worth: Array) -> Candidates:
     slots = np.zeros((len(items), _table_size(2 * items.shape[1])), np.int16)
     for i in range(len(items)):
         for place, item in enumerate(items[i]):
             if item:
                 slots[i, slot_for(item, items[i], slots[i])] = place + 1
-    return Candidates(items, slots)
+    return Candidates(items, worth, slots)
 
 
 @inner

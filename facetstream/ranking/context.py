@@ -1,6 +1,8 @@
 """What every source and feature may read about a batch of requests. Each part is worked out once."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +21,7 @@ RECENT = 10
 """How many of the session's products speak for its taste."""
 LEADING_VALUES = 3
 _TYPICAL_LEADER = 3  # The fourth leader's share says how few products a value's views fall on.
+_Result = TypeVar("_Result")
 
 
 class Context:
@@ -26,12 +29,21 @@ class Context:
         self, model: Model, assortment: Assortment, requests: Requests, *, blind: bool = False
     ) -> None:
         """A `blind` one ranks as if nothing were known of the shoppers."""
-        self.model, self.assortment, self.requests = model, assortment, requests
-        self.histories = requests.histories.emptied() if blind else requests.histories
-        self.values, self.counts = model.catalog.values, model.counts
+        self.model, self.assortment = model, assortment
+        self.requests = requests.emptied() if blind else requests
+        self.histories = self.requests.histories
+        self.values, self.counts, self.pages = model.catalog.values, model.counts, model.pages
+        self._results: dict[tuple[object, ...], tuple[Any, object]] = {}
 
     def __len__(self) -> int:
         return len(self.requests.pages)
+
+    def once(self, compute: Callable[..., _Result], *entries: object) -> _Result:
+        """`compute(self, *entries)`, remembered for those very entries."""
+        if (key := (compute, *map(id, entries))) not in self._results:
+            self._results[key] = compute(self, *entries), entries
+        result: _Result = self._results[key][0]
+        return result
 
     @cached_property
     def states(self) -> Array:

@@ -1,6 +1,7 @@
 """Features by name. A model lists the names that it was trained on, and is fed just those."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,19 +21,26 @@ class Feature(NamedTuple):
 
     weight: float = 0
     """Where its blend starts from, which is all that a shop with too little data gets."""
-    origin: Literal["networks", "counts"] | None = None
-    """For `training.signals`, which measures what each adds."""
+    origin: Literal["networks", "counts", "request"] | None = None
+    """What it is made from. `training.signals` measures what the first two add, and one of the `request`
+    alone can be learned from the very sessions that were counted."""
 
 
 class Features(Generic[_Entries]):
     """Those of one blend."""
 
-    def __init__(self, floor: float = 0.001) -> None:
-        """`floor` is the first weight of an entry of which nothing is known."""
+    def __init__(self, floor: float = 0.001, base: "Features[_Entries] | None" = None) -> None:
+        """`floor` is the first weight of an entry of which nothing is known.
+
+        The features of a `base` are this blend's too, and start from no weight.
+        """
+        self._base = base
         self._features: dict[str, Feature] = {}
         self._groups: list[tuple[list[str], _Compute[_Entries]]] = []
         self._plans: dict[tuple[str, ...], _Plan[_Entries]] = {}
-        self.register(present=Feature(floor))(lambda context, _: np.ones((1, len(context), 1), np.float32))
+        self.register(present=Feature(floor, "request"))(
+            lambda context, _: np.ones((1, len(context), 1), np.float32)
+        )
 
     def register(self, **features: Feature) -> Callable[["_Compute[_Entries]"], "_Compute[_Entries]"]:
         """For a function that gives these, in this order, all by [request, entry] or all by [request, 1]."""
@@ -46,21 +54,33 @@ class Features(Generic[_Entries]):
 
     @property
     def all(self) -> dict[str, Feature]:
-        return dict(sorted(self._features.items(), key=lambda named: (named[0] == PRESENT, named[0])))
+        inherited = (
+            {name: one._replace(weight=0) for name, one in self._base.all.items()} if self._base else {}
+        )
+        return dict(
+            sorted((inherited | self._features).items(), key=lambda named: (named[0] == PRESENT, named[0]))
+        )
+
+    @cached_property
+    def first_weights(self) -> dict[str, float]:
+        return {name: feature.weight for name, feature in self.all.items() if feature.weight}
 
     def compute(self, names: Sequence[str], context: Context, entries: _Entries, numbers: Array) -> Array:
         """By [request, entry, name]. All are 0 where `numbers` is."""
         if (plan := self._plans.get(key := tuple(names))) is None:
             plan = self._plans[key] = self._plan(names)
         groups, places = plan
-        columns = tuple(np.ascontiguousarray(compute(context, entries), np.float32) for compute in groups)
+        columns = tuple(
+            np.ascontiguousarray(context.once(compute, entries), np.float32) for compute in groups
+        )
         return by_entry(columns, places, numbers)
 
     def _plan(self, names: Sequence[str]) -> "_Plan[_Entries]":
         """What to compute, and where each result goes: -1 for a feature that the model was not trained on."""
-        if lacking := set(names) - set(self._features):
+        if lacking := set(names) - set(self.all):
             raise UserError(f"The model needs the feature {min(lacking)}, which this release lacks. Upgrade.")
-        groups = [(group, compute) for group, compute in self._groups if set(group) & set(names)]
+        inherited = self._base._groups[1:] if self._base else []  # All but its `present`.
+        groups = [(group, compute) for group, compute in inherited + self._groups if set(group) & set(names)]
         places = [names.index(name) if name in names else -1 for group, _ in groups for name in group]
         return [compute for _, compute in groups], np.array(places)
 

@@ -14,7 +14,8 @@ from facetstream.schemas.errors import UserError
 from facetstream.schemas.settings import Settings
 from facetstream.sources.names import names_money
 
-_MOST_PASSING = 2000
+MOST_PASSING = 256
+"""How many products stand for a search that names only its filters."""
 
 
 class Assortment:
@@ -68,7 +69,7 @@ class Assortment:
             trained, new = np.split(rows, [np.searchsorted(rows, catalog.trained)])
             rows = np.append(trained, sorted(new.tolist(), key=catalog.item_ids.__getitem__)).astype(np.int32)
             order = np.argsort(-counts.products[rows, RECENT_VIEWS], kind="stable")
-            self._passing[key] = rows[order[:_MOST_PASSING]]
+            self._passing[key] = rows[order[:MOST_PASSING]]
         return self._passing[key]
 
     def _attributes_named(self, name: str) -> list[int]:

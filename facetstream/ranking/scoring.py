@@ -1,28 +1,21 @@
 """Candidates, their features and their scores."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from facetstream.arrays import Array
 from facetstream.discovery import modules_in
-from facetstream.models.blend_inputs import blend_inputs
 from facetstream.models.ex3.explain.headings import Pool
-from facetstream.ranking.blends import BLENDS
-from facetstream.ranking.candidates import Source, gather
+from facetstream.ranking.blends import Scored, as_on_product_page, scored
+from facetstream.ranking.candidates import Candidates, Source, gather
 from facetstream.ranking.context import Context
-from facetstream.ranking.shortlist import EVIDENCE, shortlist_values
+from facetstream.ranking.ordering import Ordering
+from facetstream.ranking.shelves import Shelf
+from facetstream.ranking.shortlist import EVIDENCE, SHORTLIST, shortlist_values
 
 modules_in("facetstream.ranking.features")
 _SOURCES: list[Source] = [module.SOURCE for module in modules_in("facetstream.ranking.sources")]
-
-
-class Scored(NamedTuple):
-    """Products or values, padded with zeros."""
-
-    numbers: Array
-    features: Array
-    """By [request, entry, feature]."""
-    chances: Array
-    """By [request, target, entry]."""
 
 
 class Ranking(NamedTuple):
@@ -32,21 +25,26 @@ class Ranking(NamedTuple):
     familiar: Array
     """By request and value, whether the session has met it."""
     pool: Pool | None = None
+    shelf: Shelf | None = None
+    """The picks on the home page, and elsewhere the complements."""
+    order: Ordering | None = None
 
 
-def scored(blend: str, context: Context, entries: Any, numbers: Array) -> Scored:
-    features = BLENDS[blend].compute(context.model.manifest.features[blend], context, entries, numbers)
-    return Scored(numbers, features, context.model.runtime.run(blend, *blend_inputs(features))[0])
+def candidates_for(page: str, context: Context) -> Candidates:
+    return gather(context, [source for source in _SOURCES if page in source.pages])
 
 
 def score_products(context: Context) -> Scored:
-    candidates = gather(context, [source for source in _SOURCES if "product" in source.pages])
-    return scored("candidates", context, candidates, candidates.items)
+    return as_on_product_page(context, candidates_for("product", context))
 
 
 def score_values(context: Context, products: Scored) -> tuple[Scored, Array]:
     """Also, whether the session has met each."""
     shortlist = shortlist_values(context, products.numbers, products.chances)
-    return scored("values", context, shortlist, shortlist.values), shortlist.evidence[
-        EVIDENCE.index("times")
-    ] > 0
+    return scored("values", context, shortlist), shortlist.evidence[EVIDENCE.index("times")] > 0
+
+
+def no_values(context: Context) -> tuple[Scored, Array]:
+    values = np.zeros((len(context), SHORTLIST), np.int32)
+    chances = np.zeros((len(context), 2, SHORTLIST), np.float32)
+    return Scored(values, chances[:0], chances), values > 0

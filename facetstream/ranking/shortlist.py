@@ -64,14 +64,21 @@ def shortlist_values(context: Context, candidates: Array, chances: Array) -> Sho
     tables = ValueTables(
         context.values, model.catalog.vocabulary.attributes, offered, model.counts, model.embeddings
     )
-    values, evidence = most_promising(context.histories, context.states, candidates, chances, tables)
+    values, evidence = most_promising(
+        context.histories, context.requests.wanted, context.states, candidates, chances, tables
+    )
     uncovered = np.abs(1 - chances[:, JOURNEY, : candidates.shape[1]].sum(1, keepdims=True))
     return Shortlist(values, evidence, uncovered)
 
 
 @kernel
 def most_promising(
-    histories: Histories, states: Array, candidates: Array, chances: Array, tables: ValueTables
+    histories: Histories,
+    wanted: Ragged,
+    states: Array,
+    candidates: Array,
+    chances: Array,
+    tables: ValueTables,
 ) -> tuple[Array, Array]:
     most, requests = len(tables.attributes), len(candidates)
     chosen, evidence = (
@@ -89,9 +96,13 @@ def most_promising(
         _from_candidates(candidates[i], chances[i], tables.by_product, tally)
         for value in tables.counts.popular_values:
             _place(value, tally)
+        for value in row_of(wanted, i):
+            _place(value, tally)
         _ask_network(states[i], tables.embeddings, tally)
         _compare_within_attributes(tables.attributes, tally)
         _promise(len(own), tables, tally, promise)
+        for value in row_of(wanted, i):
+            promise[places[value] - 1] += tables.offered[value]
         for n, place in enumerate(top_positions(promise[: size[0]], SHORTLIST, room)):
             chosen[i, n] = numbers[place]
             for column in range(_COLUMNS):

@@ -1,4 +1,6 @@
-"""Which products may be called similar to the pivot. The session suggests many that are not."""
+"""Which products may be called similar to another. The session suggests many that are not."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,45 +11,62 @@ from facetstream.counts.tables import COMMONNESS
 from facetstream.ranking.context import Context
 
 CLOSE = 0.5
-"""The least cosine between Extract's vectors, where the pivot has no category to go by."""
+"""The least cosine between Extract's vectors, where a product has no category to go by."""
+
+
+class Kinds(NamedTuple):
+    """What tells which kind of thing a product is."""
+
+    by_product: Ragged
+    leaves: Array
+    depths: Array
+    counts: Array
+    vectors: Array
+
+
+def kinds(context: Context) -> Kinds:
+    vocabulary, model = context.model.catalog.vocabulary, context.model
+    depths = vocabulary.depths * context.assortment.showable
+    return Kinds(context.values, vocabulary.leaves, depths, model.counts.values, model.ex3.vectors)
 
 
 def similar(context: Context, items: Array) -> Array:
     """By request, a bit for each of its items."""
-    vocabulary, model = context.model.catalog.vocabulary, context.model
-    telling = vocabulary.depths * context.assortment.showable
-    return alike(
-        context.requests.pivots,
-        items,
-        context.values,
-        (vocabulary.leaves, telling, model.counts.values),
-        model.ex3.vectors,
-    )
+    return alike(context.requests.pivots, items, context.once(kinds))
 
 
 @kernel
-def alike(
-    pivots: Array, items: Array, values: Ragged, by_value: tuple[Array, Array, Array], vectors: Array
-) -> Array:
-    """Those in a namesake of the pivot's most telling category, as men's and women's boots are."""
-    leaves, depths, counts = by_value
+def alike(pivots: Array, items: Array, kinds: Kinds) -> Array:
     bits = np.zeros(len(pivots), np.int64)
     for i, pivot in enumerate(pivots):
-        leaf, most = 0, 0.0  # The deepest says most, and then the rarest.
-        for value in row_of(values, pivot):
-            telling = 2 * depths[value] - counts[value, COMMONNESS]
-            if depths[value] and telling > most:
-                leaf, most = leaves[value], telling
+        category = category_of(pivot, kinds)
         for c, item in enumerate(items[i]):
-            found = not leaf and _cosine(vectors[pivot], vectors[item]) >= CLOSE
-            for value in row_of(values, item if leaf else 0):
-                found |= leaves[value] == leaf
-            bits[i] |= np.int64(found) << c
+            bits[i] |= np.int64(is_like(pivot, category, item, kinds)) << c
     return bits
 
 
 @inner
-def _cosine(one: Array, other: Array) -> float:
+def category_of(product: int, kinds: Kinds) -> int:
+    """Its most telling one: the deepest, and then the rarest. Or 0."""
+    category, most = 0, 0.0
+    for value in row_of(kinds.by_product, product):
+        telling = 2 * kinds.depths[value] - kinds.counts[value, COMMONNESS]
+        if kinds.depths[value] and telling > most:
+            category, most = value, telling
+    return category
+
+
+@inner
+def is_like(product: int, category: int, other: int, kinds: Kinds) -> bool:
+    """Whether the other is in a namesake of the product's category, as men's and women's boots are."""
+    found = not category and cosine(kinds.vectors[product], kinds.vectors[other]) >= CLOSE
+    for value in row_of(kinds.by_product, other if category else 0):
+        found |= kinds.leaves[value] == kinds.leaves[category]
+    return found
+
+
+@inner
+def cosine(one: Array, other: Array) -> float:
     both, first, second = np.float32(0), np.float32(0), np.float32(0)
     for d in range(len(one)):
         both, first, second = both + one[d] * other[d], first + one[d] * one[d], second + other[d] * other[d]

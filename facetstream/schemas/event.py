@@ -22,7 +22,13 @@ __all__ = ["Event", "EventType", "Filter", "Id", "milliseconds"]
 
 Page = Literal["product", "results", "cart", "home"]
 EventType = Literal["view", "cart", "cart_remove", "purchase", "search", "visit", "refund"]
-PAGES: dict[str, Page] = {"view": "product", "search": "results"}
+PAGES: dict[EventType, Page] = {
+    "view": "product",
+    "search": "results",
+    "cart": "cart",
+    "cart_remove": "cart",
+    "visit": "home",
+}
 """The page that each type of event is answered for. The others get no answer."""
 MAX_RESULTS = 10_000
 MAX_FILTERS = 100

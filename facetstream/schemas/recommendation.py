@@ -1,8 +1,9 @@
-"""What a view or a search is answered with."""
+"""What a page is answered with."""
 
 from typing import Literal
 
 from facetstream.schemas.base import Strict
+from facetstream.schemas.event import Page
 
 
 class Refinement(Strict):
@@ -44,8 +45,31 @@ class Group(Strict):
     items: list[Alternative]
 
 
+class Result(Strict):
+    """One of a search's results."""
+
+    item_id: str
+    """As the event gave it."""
+    score: float
+
+
+class Pick(Strict):
+    """A product for the home page."""
+
+    item_id: str
+    explanation: str
+    score: float
+
+
+class Complement(Pick):
+    """A product that goes with the pivot, or with the cart."""
+
+    because: str | None
+    """The pivot or a product in the cart, if at least three sessions had the two together."""
+
+
 class Recommendation(Strict):
-    """The filters to offer next, and groups of alternatives."""
+    """What one page shows: filters, and groups of alternatives, a ranking, complements or picks."""
 
     schema_version: Literal[1] = 1
     id: str
@@ -57,8 +81,9 @@ class Recommendation(Strict):
     model_version: str
     arm: Literal["model", "holdout"] | None = None
     """Which side of a holdout answered, while one runs."""
+    page: Page = "product"
     pivot: str | None
-    """The viewed product. A search has none."""
+    """The viewed product. Only the product page has one."""
     fallback: Literal["session", "popular"] | None = None
     """What the answer rests on when the pivot is unknown."""
     journey: list[Refinement]
@@ -66,3 +91,9 @@ class Recommendation(Strict):
     decision: list[Refinement]
     """Filters for the product that the shopper ends up buying."""
     groups: list[Group]
+    ranking: list[Result] | None = None
+    """On a results page whose event had `item_ids`: each of them, best first."""
+    complements: list[Complement] | None = None
+    """On the product page and in the cart."""
+    picks: list[Pick] | None = None
+    """On the home page."""

@@ -10,7 +10,7 @@ from facetstream.state.session import Session
 from facetstream.state.visit import Visit
 
 FORMAT = 2
-"""It only adds to format 1, whose bytes it reads as they are: details on a search, and more visits."""
+"""It only adds to format 1, whose bytes it reads as they are: more events, their details, more visits."""
 # Other keys start with a byte that no UTF-8 text holds: a visitor's current visit, which is stored and
 # expires like a session, and a partition's own records.
 VISIT, RESERVED = b"\xfe", b"\xff"

@@ -30,6 +30,9 @@ class ProductFile:
     def items(self) -> Iterator[tuple[str, str | None]]:
         return self._database.execute("SELECT id, json FROM products ORDER BY rowid")
 
+    def titles(self) -> Iterator[tuple[str, str | None]]:
+        return self._database.execute("SELECT id, json_extract(json, '$.title') FROM products ORDER BY rowid")
+
     def sample(self, count: int) -> list[str]:
         """About that many, spread over the file."""
         [last] = self._database.execute("SELECT max(rowid) FROM products").fetchone()

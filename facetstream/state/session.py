@@ -1,20 +1,25 @@
 """A session's value: what it remembers, when two events are the same, and how an event changes it."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
 
 HISTORY = 50
+"""How many events that name a product a session remembers."""
+SEARCHES = 4
+"""How many of its searches keep their filters and results."""
+_MOST_EVENTS, _MOST_OWNED = 100, 50
 DAY = 86_400_000
 DEFAULT_TTL = 14 * DAY
 # An event that is dated later than this from now comes from a wrong clock.
 _FAR_AHEAD = 90 * DAY
 
-# [event id or None, milliseconds, type, product id or None], and for a search, its details.
-# A list, since it is stored as JSON as it is.
+# [event id or None, milliseconds, type, product id or None], and for a search a digest of what was asked,
+# its filters and its results. A list, since it is stored as JSON as it is.
 Entry = list[Any]
-EVENT_ID, TIME, TYPE, ITEM, DETAILS = range(5)
+EVENT_ID, TIME, TYPE, ITEM, DIGEST, FILTERS, RESULTS = range(7)
 _time_of = itemgetter(TIME)
 
 
@@ -28,15 +33,28 @@ def expired_before(now: int, ttl: int) -> int:
 
 
 def identity(entry: Entry) -> tuple[Any, ...]:
-    """Equal for an event and its repeats. Without an id, its time and its details tell it apart."""
+    """Equal for an event and its repeats. Without an id, its time and its digest tell it apart."""
     if entry[EVENT_ID]:
         return entry[TYPE], entry[ITEM], entry[EVENT_ID]
-    return entry[TYPE], entry[ITEM], entry[TIME], *entry[DETAILS:]
+    return entry[TYPE], entry[ITEM], entry[TIME], *entry[DIGEST:FILTERS]
+
+
+def owned(entries: Iterable[Entry]) -> tuple[dict[str, Entry], dict[str, Entry]]:
+    """What these events leave in the cart, and what they bought, each by product with the event that did."""
+    cart: dict[str, Entry] = {}
+    bought: dict[str, Entry] = {}
+    for entry in entries:
+        if entry[TYPE] != "view" and entry[ITEM]:
+            cart.pop(entry[ITEM], None)
+            if entry[TYPE] != "cart_remove":
+                (cart if entry[TYPE] == "cart" else bought)[entry[ITEM]] = entry
+    return cart, bought
 
 
 @dataclass(slots=True)
 class Session:
-    """The last events of one session, in the order they arrived."""
+    """The last events of one session, in the order they arrived, after earlier ones that still hold:
+    what is in the cart, and what was bought."""
 
     sequence: int = 0
     entries: list[Entry] = field(default_factory=list)
@@ -52,8 +70,26 @@ class Session:
                 self.sequence, self.entries = 0, []
         self.sequence += 1
         self.entries.append(entry)
-        del self.entries[:-HISTORY]
+        if len(entry) > FILTERS:
+            self._forget_old_searches()
+        if len(self.entries) > HISTORY:
+            self._forget_old_events()
         return True
+
+    def _forget_old_searches(self) -> None:
+        searches = [at for at, entry in enumerate(self.entries) if len(entry) > FILTERS]
+        for at in searches[:-SEARCHES]:
+            self.entries[at] = self.entries[at][:FILTERS]
+
+    def _forget_old_events(self) -> None:
+        """Other pages have room of their own, so that logging them costs the products none."""
+        entries = self.entries
+        products = [at for at, entry in enumerate(entries) if entry[ITEM]]
+        start = max(products[-HISTORY - 1] + 1 if len(products) > HISTORY else 0, len(entries) - _MOST_EVENTS)
+        if old := [entry for entry in entries[:start] if entry[ITEM] and entry[TYPE] != "view"]:
+            holding = {id(entry) for part in owned(sorted(entries, key=_time_of)) for entry in part.values()}
+            old = [entry for entry in old if id(entry) in holding]
+        entries[:start] = old[-_MOST_OWNED:]
 
     def saved(self) -> tuple[Any, ...]:
         """For `restore`, which undoes whatever was added since."""

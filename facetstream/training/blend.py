@@ -1,105 +1,128 @@
 """Fits the blends on sessions that no other part has learned, as they will meet them when they serve."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 from torch import Tensor, nn
 
 from facetstream.arrays import Array
-from facetstream.models.blend import Scorer
-from facetstream.models.blend_inputs import blend_inputs
+from facetstream.models.blend import Choice, Scorer
+from facetstream.models.blend_inputs import FLOOR, blend_inputs
 from facetstream.models.linking import complete_neighbours
 from facetstream.models.model import Model
 from facetstream.models.networks import Networks
 from facetstream.ranking.blends import BLENDS
 from facetstream.ranking.context import Context
 from facetstream.ranking.rules import Assortment
-from facetstream.ranking.scoring import score_products, score_values
-from facetstream.state.histories import DECISION, JOURNEY
-from facetstream.training.cases import Cases
+from facetstream.training.cases import Shopping
+from facetstream.training.data import TrainingData
+from facetstream.training.examples import COURSES
 from facetstream.training.fitting import Fitter, TrainingRun, batches
 
-_BATCH, _FEWEST_STEPS, _MOST_CASES, _EPOCHS = 128, 60, 40_000, 25
+_BATCH, _FEWEST_STEPS, _EPOCHS = 128, 60, 25
 _FEWEST_CASES = 100  # Fewer would teach less than the first weights know.
-_NO_TARGET = -100  # What torch's cross-entropy passes over.
+_ALWAYS = "candidates", "values"  # They have several targets, which only a network gives.
+_COARSE = 0.1  # A floor for places and flags, whose zeros would otherwise drown their small differences.
 Examples = tuple[Array, ...]
 
 
 class BlendTrainer:
     def __init__(self, networks: Networks, model: Model, assortment: Assortment, run: TrainingRun) -> None:
         self._networks, self._model, self._assortment, self._run = networks, model, assortment, run
-        for name, features in BLENDS.items():
-            weights = [features.all[feature].weight for feature in model.manifest.features[name]]
+        for name, features in model.manifest.features.items():
+            weights = [BLENDS[name].all[feature].weight for feature in features]
             self._scorer(name).start_from(weights, self._ignored(name))
 
-    def fit(self, training: Cases, validation: Cases) -> None:
-        parts = [self._in_context(cases) for cases in (training, validation)]
-        self._fit("candidates", "products", _choice_loss, *(_product_examples(*part) for part in parts))
-        self._fit("values", "filters", _value_loss, *(_value_examples(*part) for part in parts))
+    def fit(self, data: TrainingData) -> None:
+        for name, course in COURSES.items():
+            if name not in self._model.manifest.features:
+                continue
+            training = self._examples(name, data.blend)
+            earlier = self._examples(name, data.unchecked) if course.rehearsed else training
+            if len(earlier[0]) < _FEWEST_CASES:
+                if name not in _ALWAYS:
+                    del self._model.manifest.features[name]
+                    delattr(self._networks, name)
+                continue
+            scorer, validation = self._scorer(name), self._examples(name, data.check)
+            if course.rehearsed:
+                self._model.manifest.floors[name] = [
+                    _COARSE if origin == "request" else FLOOR for origin in self._origins(name)
+                ]
+            scorer.standardise(*self._inputs(name, earlier[0][:5000]), self._ignored(name))
+            if course.rehearsed:
+                self._rehearse(name, earlier, validation)
+            if len(training[0]) >= _FEWEST_CASES:
+                self._fit(name, training, validation, rate=2e-3 if course.rehearsed else 6e-3)
+
+    def _inputs(self, name: str, features: Array) -> tuple[Tensor, Tensor]:
+        plain, logs = blend_inputs(features, self._model.manifest.floors.get(name))
+        return self._run.tensor(plain), self._run.tensor(logs)
 
     def _scorer(self, name: str) -> Scorer:
         scorer: Scorer = self._networks.get_submodule(name)  # type: ignore[assignment]
         return scorer
 
-    def _ignored(self, name: str) -> list[int]:
-        signals, features = self._model.manifest.settings.signals, BLENDS[name].all
-        origins = [features[feature].origin for feature in self._model.manifest.features[name]]
-        return [place for place, origin in enumerate(origins) if origin and signals not in ("all", origin)]
+    def _origins(self, name: str) -> list[str | None]:
+        features = BLENDS[name].all
+        return [features[feature].origin for feature in self._model.manifest.features[name]]
 
-    def _in_context(self, cases: Cases) -> tuple[Context, Array]:
-        answered = np.flatnonzero(cases.targets.any(1))
-        cases = cases.take(answered[self._run.some(len(answered), _MOST_CASES)])
+    def _ignored(self, name: str) -> list[int]:
+        unwanted = {"counts": "networks", "networks": "counts"}.get(self._model.manifest.settings.signals, "")
+        return [place for place, origin in enumerate(self._origins(name)) if origin == unwanted]
+
+    def _examples(self, name: str, shopping: Shopping) -> Examples:
+        """The features, and then the labels."""
+        course = COURSES[name]
+        cases = course.cases(shopping)
+        cases = cases.take(self._run.some(len(cases.steps), course.most))
+        if not len(cases.steps):
+            return (cases.steps,)
         complete_neighbours(self._model, cases.requests.histories.items.flat()[1], self._run.threads)
-        return Context(self._model, self._assortment, cases.requests), cases.targets
+        context = Context(self._model, self._assortment, cases.requests)
+        entries, *labels = course.examples(context, cases.targets)
+        return BLENDS[name].compute(
+            self._model.manifest.features[name], context, entries, entries[0]
+        ), *labels
+
+    def _rehearse(self, name: str, earlier: Examples, validation: Examples) -> None:
+        """Counts and networks know what the earlier sessions did, so the blend is kept blind to them here."""
+        hidden = [place for place, origin in enumerate(self._origins(name)) if origin != "request"]
+        with self._scorer(name).blind_to(hidden):
+            self._fit(name, earlier, validation, rate=1e-2, decay=0.1, patience=10)
 
     def _fit(
-        self, name: str, title: str, loss: Callable[..., Tensor], training: Examples, validation: Examples
+        self,
+        name: str,
+        training: Examples,
+        validation: Examples,
+        rate: float,
+        decay: float = 0.02,
+        patience: int = 3,
     ) -> None:
         scorer, run, count = self._scorer(name), self._run, len(training[0])
+        loss = _choice_loss if isinstance(scorer, Choice) else _checklist_loss
 
         def losses(examples: Examples, order: Array) -> Iterator[Tensor]:
             for batch in batches(order, _BATCH):
                 features, *labels = (array[batch] for array in examples)
-                yield loss(scorer, *map(run.tensor, (*blend_inputs(features), *labels)))
+                yield loss(scorer, *self._inputs(name, features), *map(run.tensor, labels))
 
         def epoch() -> Iterator[Tensor]:
             return losses(
                 training, run.random.permutation(max(count, _FEWEST_STEPS * min(count, _BATCH))) % count
             )
 
-        if count >= _FEWEST_CASES:
-            features, logs = map(run.tensor, blend_inputs(training[0][:5000]))
-            scorer.standardise(features, logs, self._ignored(name))
-            check = partial(losses, validation, np.arange(len(validation[0])))
-            Fitter(f"Blend of {title}", scorer, run, rate=6e-3, decay=0.02).fit(
-                epoch, check, _EPOCHS, patience=3
-            )
+        check = partial(losses, validation, np.arange(len(validation[0])))
+        fitter = Fitter(f"Blend of {COURSES[name].title}", scorer, run, rate=rate, decay=decay)
+        fitter.fit(epoch, check, _EPOCHS, patience)
 
 
-def _product_examples(context: Context, targets: Array) -> Examples:
-    if not len(context):
-        return (targets,)
-    products = score_products(context)
-    hits = products.numbers[:, None, :] == targets[:, :, None]
-    places = np.where(hits.any(2), hits.argmax(2), hits.shape[2])
-    return products.features, np.where(targets > 0, places, _NO_TARGET)
+def _choice_loss(scorer: Scorer, features: Tensor, logs: Tensor, *labels: Tensor) -> Tensor:
+    logits, places = scorer.with_rest(features, logs).flatten(0, 1), labels[0].flatten()
+    return nn.functional.cross_entropy(logits, places, reduction="sum") / len(places)
 
 
-def _choice_loss(scorer: Scorer, features: Tensor, logs: Tensor, places: Tensor) -> Tensor:
-    logits = scorer.with_rest(features, logs).flatten(0, 1)
-    return nn.functional.cross_entropy(logits, places.flatten(), reduction="sum") / places.numel()
-
-
-def _value_examples(context: Context, targets: Array) -> Examples:
-    if not len(context):
-        return (targets,)
-    values, _ = score_values(context, score_products(context))
-    came = context.values.padded(targets[:, [JOURNEY, DECISION]], 64)
-    labels = (values.numbers[:, None, :, None] == came[:, :, None, :]).any(3)
-    weights = came.any(2, keepdims=True) & (values.numbers[:, None, :] > 0)
-    return values.features, labels.astype(np.float32), weights.astype(np.float32)
-
-
-def _value_loss(scorer: Scorer, features: Tensor, logs: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
-    return nn.functional.binary_cross_entropy_with_logits(scorer.logits(features, logs), labels, weights)
+def _checklist_loss(scorer: Scorer, features: Tensor, logs: Tensor, *labels: Tensor) -> Tensor:
+    return nn.functional.binary_cross_entropy_with_logits(scorer.logits(features, logs), labels[0], labels[1])

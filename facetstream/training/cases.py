@@ -11,7 +11,9 @@ from facetstream.arrays import Array
 from facetstream.arrays.ragged import Ragged
 from facetstream.catalog.catalog import Catalog
 from facetstream.counts.log import Log
+from facetstream.counts.pages import Searches
 from facetstream.ranking.requests import PAGE_NAMES, FindValues, RequestList, Requests
+from facetstream.schemas.event import Page
 from facetstream.sources.events import events_of
 from facetstream.state.histories import KINDS, Histories
 from facetstream.state.session import ITEM, Session
@@ -32,8 +34,13 @@ class Cases(NamedTuple):
     def take(self, chosen: Array | slice) -> "Cases":
         return Cases(self.requests.take(chosen), *(column[chosen] for column in self[1:]))
 
-    def on(self, page: str) -> "Cases":
-        return self.take(np.equal(self.requests.pages, PAGE_NAMES.index(page)))
+    @staticmethod
+    def joined(parts: list["Cases"]) -> "Cases":
+        cases: Cases = _joined(parts)
+        return cases
+
+    def on(self, *pages: Page) -> "Cases":
+        return self.take(np.isin(self.requests.pages, list(map(PAGE_NAMES.index, pages))))
 
 
 @dataclass(frozen=True)
@@ -52,10 +59,29 @@ class Shopping:
     def aged(self, ages: Array) -> "Shopping":
         return replace(self, log=replace(self.log, ages=ages))
 
+    @property
+    def searches(self) -> Searches:
+        cases = self.cases.on("results")
+        return Searches(cases.requests.results, cases.requests.filters, self.opened(cases))
+
+    def opened(self, cases: Cases) -> Array:
+        """The product that was taken up straight after each, with no other page between, or 0."""
+        own, asked = (one.sessions << 32 | one.positions for one in (self.cases, cases))
+        following = np.minimum(own.searchsorted(asked, "right"), len(own) - 1)
+        direct = (self.cases.sessions[following] == cases.sessions) & (
+            self.cases.steps[following] > cases.steps
+        )
+        return np.where(
+            direct, np.append(self.log.items, 0)[self.log.firsts[cases.sessions] + cases.steps], 0
+        )
+
     def views(self, openings: int = 0) -> Cases:
-        """Those of known products. Then, for that many sessions, the first as if nothing were known yet."""
+        """Those of known products."""
         views = self.cases.on("product")
-        views = views.take(views.requests.pivots > 0)
+        return self.with_openings(views.take(views.requests.pivots > 0), openings)
+
+    def with_openings(self, views: Cases, openings: int) -> Cases:
+        """After those cases, for that many sessions, the first as if nothing were known yet."""
         if not (openings and len(views.steps)):
             return views
         firsts = np.unique(views.sessions, return_index=True)[1]
@@ -66,6 +92,8 @@ class Shopping:
         )
         items, kinds, anchors, pauses = cases.requests.histories
         items.bounds[added] = kinds.bounds[added] = anchors[added] = pauses[added] = cases.steps[added] = 0
+        for rows in cases.requests.baskets, cases.requests.ruled_out, cases.requests.wanted:
+            rows.bounds[added] = 0
         cases.targets[added] = self.log.targets(cases.sessions[added], cases.steps[added])
         return cases
 
@@ -77,12 +105,12 @@ def shopping_in(
     # Each record is the position of its session's first event, its own, and for the log what was done.
     done, asked, parts = array("q"), array("q"), []
     order = np.argsort(events["session_id"].hash().to_numpy(), kind="stable")
-    name, session, opening = None, Session(), 0
+    name, session, opening, carted = None, Session(), 0, dict[int, list[int]]()
     for start in range(0, max(len(order), 1), _AT_ONCE):
         positions, requests = order[start : start + _AT_ONCE], RequestList(catalog, find, ttl)
         for position, event in zip(positions.tolist(), events_of(events[positions]), strict=True):
             if event.session_id != name:
-                name, session = event.session_id, Session()
+                name, session, carted = event.session_id, Session(), {}
             count = len(requests.subjects)
             if requests.take_in(event, session):
                 opening = position if session.sequence == 1 else opening
@@ -90,10 +118,16 @@ def shopping_in(
                     asked.extend((opening, position))
                 row = catalog.rows.get(session.entries[-1][ITEM], 0)
                 if event.type in KINDS and (row or not known_only):
-                    done.extend((opening, position, row, KINDS[event.type], event.timestamp))
+                    done.extend(
+                        (opening, position, row, KINDS[event.type], event.timestamp, event.type != "view")
+                    )
+                    if event.type == "cart":
+                        carted.setdefault(row, []).append(len(done) - 1)
+                for at in carted.pop(row, ()) if event.type == "cart_remove" else ():
+                    done[at] = False
         parts.append(requests.arrays())
     return _in_order(
-        np.frombuffer(done, np.int64).reshape(-1, 5),
+        np.frombuffer(done, np.int64).reshape(-1, 6),
         np.frombuffer(asked, np.int64).reshape(-1, 2),
         _joined(parts),
     )
@@ -106,6 +140,7 @@ def _in_order(done: Array, asked: Array, requests: Requests) -> Shopping:
         done[:, 2].astype(np.int32),
         done[:, 3].astype(np.int8),
         done[:, 4].copy(),
+        done[:, 5] > 0,
         lengths,
         np.linspace(1, 0, len(lengths)),
     )
@@ -122,9 +157,20 @@ def _in_order(done: Array, asked: Array, requests: Requests) -> Shopping:
 def _joined(parts: list[Any]) -> Any:
     if isinstance(parts[0], Ragged):
         return Ragged.joined(parts)
-    if isinstance(parts[0], Requests | Histories):
+    if isinstance(parts[0], Cases | Requests | Histories):
         return type(parts[0])(*map(_joined, map(list, zip(*parts, strict=True))))
     return np.concatenate(parts)
+
+
+def with_carts(events: pl.DataFrame) -> pl.DataFrame:
+    """In a log of orders alone, an order's products go into the cart one by one before they are bought."""
+    if events["type"].is_in(["view", "cart"]).any():
+        return events
+    carts = events.filter(pl.col("type") == "purchase").with_columns(
+        type=pl.lit("cart", events["type"].dtype)
+    )
+    opened = pl.col("timestamp").min().over("session_id", "order_id")
+    return pl.concat([carts.with_columns(opened), events]).sort("timestamp", maintain_order=True)
 
 
 def pairs_as_events(pairs: pl.DataFrame) -> pl.DataFrame:

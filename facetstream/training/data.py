@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from facetstream.arrays import Array
 from facetstream.catalog.catalog import Catalog
@@ -13,8 +12,7 @@ from facetstream.ranking.requests import FindValues
 from facetstream.schemas.errors import UserError
 from facetstream.sources.events.log import NO_EVENTS
 from facetstream.state.histories import PURCHASE
-from facetstream.training.cases import Shopping, pairs_as_events, shopping_in
-from facetstream.training.labels import pair_matrix
+from facetstream.training.cases import Shopping, pairs_as_events, shopping_in, with_carts
 
 _CHECK_SHARE = 0.25  # Of the held-out sessions.
 _CHECKED_SESSIONS = 5000
@@ -31,9 +29,12 @@ class TrainingData:
     """Most of `held_out`."""
     check: Shopping
     """The rest of it, which only tells training when to stop."""
+    unchecked: Shopping
+    """All but `check`."""
     check_events: pl.DataFrame
     """Events of `check` as they were read, for a report."""
-    co_purchases: sparse.csr_array
+    co_purchases: Array
+    """A row for each pair."""
     learned: Learned
 
 
@@ -46,7 +47,7 @@ def split(
     ttl: int,
     random: np.random.Generator,
 ) -> TrainingData:
-    events, pairs = NO_EVENTS if events is None else events, _NO_PAIRS if pairs is None else pairs
+    events, pairs = NO_EVENTS if events is None else with_carts(events), _NO_PAIRS if pairs is None else pairs
     first, second = (rows_of(pairs[name], catalog) for name in ("item_id", "other_id"))
     usable, together = (
         (first > 0) & (second > 0) & (first != second),
@@ -55,9 +56,9 @@ def split(
     viewed, bought = usable & ~together, usable & together
     everything = pl.concat([events, pairs_as_events(pairs.filter(viewed))], how="diagonal")
     shopping = shopping_in(everything, catalog, find, ttl, known_only=True)
-    if not len(shopping.log.items):
+    if (len(events) or len(pairs)) and not (len(shopping.log.items) or bought.any()):
         raise UserError(
-            "Nothing to train on: no view, cart, purchase or co-viewed pair names a product in the catalogue."
+            "Nothing to train on: no view, cart, purchase or pair names a product in the catalogue."
         )
     sessions = len(shopping.log.lengths) - int(viewed.sum())
     shopping = shopping.aged(np.append(np.linspace(1, 0, sessions), np.full(viewed.sum(), _UNDATED_AGE)))
@@ -78,6 +79,7 @@ def split(
         sessions=sessions,
         pairs=int(usable.sum()),
         purchases=int((log.kinds == PURCHASE).sum()),
+        co_purchases=int(bought.sum()),
         # A quantile, so that a stray date does not stretch the span.
         last_session_start=int(np.quantile(log.starts[:sessions], 0.998, method="nearest"))
         if sessions
@@ -85,10 +87,14 @@ def split(
     )
     reported = check & (check.cumsum() <= _CHECKED_SESSIONS) & (np.arange(len(held)) < sessions)
     names = events["session_id"][shopping.cases.positions[reported[shopping.cases.sessions]]]
-    earlier, held_out, blend, checking = map(shopping.only, (~held, held, held & ~check, check))
+    earlier, held_out, blend, checking, unchecked = map(
+        shopping.only, (~held, held, held & ~check, check, ~check)
+    )
     check_events = events.filter(pl.col("session_id").is_in(names.implode()))
-    co_purchases = pair_matrix(first[bought], second[bought], len(catalog))
-    return TrainingData(shopping, earlier, held_out, blend, checking, check_events, co_purchases, learned)
+    co_purchases = np.column_stack([first[bought], second[bought]])
+    return TrainingData(
+        shopping, earlier, held_out, blend, checking, unchecked, check_events, co_purchases, learned
+    )
 
 
 def rows_of(item_ids: pl.Series, catalog: Catalog) -> Array:

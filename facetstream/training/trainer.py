@@ -1,5 +1,6 @@
 """The stages of training, in order."""
 
+import math
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,9 +17,11 @@ from facetstream.answers.phrases import Phrases
 from facetstream.arrays import Array
 from facetstream.arrays.memory import release_freed_memory
 from facetstream.catalog.catalog import NO_SALES, Catalog
+from facetstream.catalog.fees import is_fee
 from facetstream.counts import counting
-from facetstream.counts.log import Log
-from facetstream.counts.tables import RECENT_VIEWS, Counts
+from facetstream.counts.baskets import baskets_in, bought_with_twin
+from facetstream.counts.pages import count_pages
+from facetstream.counts.tables import RECENT_VIEWS, WITH_TWIN, Counts, PageCounts
 from facetstream.models.attribert.inputs import Embeddings
 from facetstream.models.ex3.expect_inputs import MOST_ATTRIBUTES
 from facetstream.models.ex3.index import Index, points_of
@@ -33,11 +36,13 @@ from facetstream.models.runtimes.base import DeviceName
 from facetstream.models.runtimes.torch import TorchRuntime, torch_device
 from facetstream.ranking.blends import BLENDS
 from facetstream.ranking.rules import Assortment
+from facetstream.ranking.similarity import CLOSE
 from facetstream.schemas.product import Facet, Product
 from facetstream.schemas.settings import Settings
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.settings.serving import Wording
 from facetstream.schemas.settings.training import TrainingSettings
+from facetstream.state.histories import CART, VIEW
 from facetstream.state.session import DEFAULT_TTL
 from facetstream.training import labels
 from facetstream.training.attribert import AttribertTrainer
@@ -81,10 +86,11 @@ class Trainer:
         self._phrases = Phrases(catalog.vocabulary, wording)
         share, find = settings.validation_share, self._phrases.find
         self.data = split(events, pairs, catalog, find, share, session_ttl, self.run.random)
+        self._no_fee = np.array([False, *(not is_fee(product) for product in products)])
         size, values, keys = len(catalog), catalog.values, title_keys(titles)
         seen = np.bincount(self.data.everything.log.items, minlength=size)
         self._available = catalog.available.copy()
-        if events is None:
+        if events is None and seen.any():
             # That no pair names a product says that it is new, not that nobody wants it. Left among the
             # candidates, such products would teach the blend to shun whatever is new.
             catalog.available[:size] &= seen > 0
@@ -110,7 +116,7 @@ class Trainer:
         self.model = Model(
             manifest,
             catalog,
-            *self._count(self.data.earlier.log, catalog),
+            *self._count(self.data.earlier, catalog),
             Embeddings(np.zeros((size, table.shape[1]), np.float32), table, table[:, :2].copy()),
             terms,
             Ex3Vectors(
@@ -135,8 +141,11 @@ class Trainer:
 
     def fit_attribert(self) -> None:
         data = self.data
-        data.learned.attribert_sessions = self._attribert.fit(_cases(data.earlier), data.held_out.views())
-        self._adopt_embeddings()
+        if self._has_sessions:
+            data.learned.attribert_sessions = self._attribert.fit(
+                self._cases(data.earlier), self._cases(data.held_out, 0)
+            )
+            self._adopt_embeddings()
 
     def fit_extract(self) -> None:
         data, wanted = self.data, self.settings.extract.labels
@@ -146,29 +155,32 @@ class Trainer:
                 wanted == "substitutes" or labels.enough_substitutes(found, data.everything.log)
             ):
                 data.learned.labels = "substitutes"
-        if data.learned.labels == "co_views" and wanted != "co_views":
+        if not self.related(data.everything).nnz:
+            data.learned.labels = "none"
+            self.run.report("No products were viewed together: alternatives go by attributes and titles.")
+        elif data.learned.labels == "co_views" and wanted != "co_views":
             self.run.report(
                 "Too few products were bought after viewing another: alternatives are learned from co-views."
             )
-        self._extract.fit(self.related(data.earlier), self.related(data.held_out))
+        if data.learned.labels != "none":
+            self._extract.fit(self.related(data.earlier), self.related(data.held_out))
         self._place_products()
 
     def fit_adn(self) -> None:
-        fit_adn(
-            self.networks,
-            self.model,
-            self.related(self.data.blend),
-            self.related(self.data.check),
-            self.run,
-        )
+        if self.data.learned.labels != "none":
+            fit_adn(
+                self.networks,
+                self.model,
+                self.related(self.data.blend),
+                self.related(self.data.check),
+                self.run,
+            )
         code_values(self.model, 1, [value.spelling for value in self.model.catalog.vocabulary.values[1:]])
         self.model.neighbours.linked[:] = False
 
     def fit_blend(self) -> None:
         assortment = Assortment(self.model.catalog, Settings.model_construct(), self._phrases.label)
-        BlendTrainer(self.networks, self.model, assortment, self.run).fit(
-            _cases(self.data.blend), _cases(self.data.check)
-        )
+        BlendTrainer(self.networks, self.model, assortment, self.run).fit(self.data)
 
     def catch_up(self) -> None:
         data, model = self.data, self.model
@@ -178,10 +190,11 @@ class Trainer:
         vars(model).pop("index", None)
         release_freed_memory()
         model.catalog.available[:] = self._available
-        model.counts, model.neighbours = self._count(data.everything.log, model.catalog)
+        model.counts, model.pages, model.neighbours = self._count(data.everything, model.catalog)
         if self.settings.signals != "counts":
-            self._attribert.catch_up(_cases(data.everything), _cases(data.held_out))
-            self._adopt_embeddings()
+            if self._has_sessions:
+                self._attribert.catch_up(self._cases(data.everything), self._cases(data.held_out))
+                self._adopt_embeddings()
             release_freed_memory()
             self._extract.catch_up(self.related(data.everything), self.related(data.held_out))
             self._place_products()
@@ -201,9 +214,24 @@ class Trainer:
             return labels.substitutes(log, size, self.data.co_purchases)
         return labels.co_views(log, size)
 
-    def _count(self, log: Log, catalog: Catalog) -> tuple[Counts, Neighbours]:
+    @property
+    def _has_sessions(self) -> bool:
+        return bool(self.data.everything.cases.on("product", "cart").targets.any())
+
+    def _cases(self, shopping: Shopping, share: float = 0.05) -> Cases:
+        """AttriBERT's: the views, and the carts too where they are more. With a `share` of the sessions'
+        openings, so that a shopper with no history is answered well too."""
+        kinds, openings = self.data.everything.log.kinds, math.ceil(share * len(shopping.log.lengths))
+        if (kinds == CART).sum() > (kinds == VIEW).sum():
+            return shopping.with_openings(shopping.cases.on("product", "cart"), openings)
+        return shopping.views(openings)
+
+    def _count(self, shopping: Shopping, catalog: Catalog) -> tuple[Counts, PageCounts, Neighbours]:
+        log = shopping.log
         moved = counting.moves(log, len(catalog))
         counts = counting.count(log, catalog, moved)
+        self._baskets = baskets = baskets_in(log, self.data.co_purchases, self._no_fee)
+        pages = count_pages(log, baskets, shopping.searches, catalog, counts)
         attributes = min(max(len(catalog.vocabulary.facets), 1), MOST_ATTRIBUTES)
         neighbours = Neighbours.empty(len(catalog), self.settings.extract.candidates, attributes)
         if self.settings.signals != "networks":
@@ -215,7 +243,7 @@ class Trainer:
                 encoded(forward),
                 encoded(backward),
             )
-        return counts, neighbours
+        return counts, pages, neighbours
 
     def _adopt_embeddings(self) -> None:
         self.model.embeddings = self._attribert.embeddings()
@@ -224,13 +252,12 @@ class Trainer:
     def _place_products(self) -> None:
         model, rows = self.model, np.arange(len(self.model.catalog))
         place_products(model, rows, self._described)
+        companions = model.pages.companions.by_product
+        model.pages.products[:, WITH_TWIN] = bought_with_twin(
+            self._baskets, companions, model.ex3.vectors, CLOSE
+        )
         model.index = model.open_index()
         available: Array = np.flatnonzero(model.catalog.available)
         threads = self.run.threads if len(rows) > _LARGE else 1
         points = points_of(model.ex3.vectors[available], model.counts.products[available, RECENT_VIEWS])
         model.index.add(available, points, threads)
-
-
-def _cases(shopping: Shopping) -> Cases:
-    """With a few sessions' openings, so that a shopper with no history is answered well too."""
-    return shopping.views(openings=1 + len(shopping.log.lengths) // 20)

@@ -8,7 +8,7 @@ from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
 from facetstream.sources.catalog import read_catalog
 from facetstream.sources.events import events_of, read_events
-from facetstream.training.labels import pair_matrix, substitutes
+from facetstream.training.labels import substitutes
 from tests.shops import Shopper, briefly, check_answer, check_log, shown, trained
 
 SHOP = Shop(90)

@@ -8,7 +8,7 @@ from facetstream.arrays import Array
 from facetstream.arrays.kernels import kernel
 from facetstream.arrays.ragged import row_of
 from facetstream.counts.tables import EVIDENCE, RETURNS
-from facetstream.ranking.blends import BLENDS, PRODUCTS
+from facetstream.ranking.blends import NARROWING, PRODUCTS, VALUES
 from facetstream.ranking.candidates import Candidates, place_of
 from facetstream.ranking.context import Context
 from facetstream.ranking.registry import Feature
@@ -19,8 +19,8 @@ def pace(context: Context, _: Any) -> list[Array]:
     return [context.histories.items.lengths[:, None], context.histories.pauses[:, None] + 1]
 
 
-for _blend in BLENDS.values():
-    _blend.register(length=Feature(), pause=Feature())(pace)
+for _blend in PRODUCTS, VALUES, NARROWING:
+    _blend.register(length=Feature(0, "request"), pause=Feature(0, "request"))(pace)
 
 
 @PRODUCTS.register(pivot_evidence=Feature(0, "counts"), pivot_returns=Feature(0, "counts"))
@@ -30,7 +30,9 @@ def pivot_counts(context: Context, _: Candidates) -> list[Array]:
     return [counted[:, EVIDENCE, None], counted[:, RETURNS, None]]
 
 
-@PRODUCTS.register(seen_lately=Feature(0.2), seen_times=Feature(), carted=Feature())
+@PRODUCTS.register(
+    seen_lately=Feature(0.2, "request"), seen_times=Feature(0, "request"), carted=Feature(0, "request")
+)
 def seen(context: Context, candidates: Candidates) -> Array:
     return as_seen(context.histories, candidates)
 

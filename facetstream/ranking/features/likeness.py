@@ -12,7 +12,7 @@ from facetstream.ranking.context import RECENT, Context
 from facetstream.ranking.registry import Feature
 
 
-@PRODUCTS.register(like_pivot=Feature(), like_session=Feature(0.03))
+@PRODUCTS.register(like_pivot=Feature(0, "request"), like_session=Feature(0.03, "request"))
 def likeness(context: Context, candidates: Candidates) -> Array:
     return shared_values(context.recent, context.values, context.counts.values, candidates.items)
 

@@ -5,9 +5,10 @@ import numpy as np
 from facetstream.arrays import Array
 from facetstream.arrays.kernels import kernel
 from facetstream.counts.tables import ATTRIBUTE_STICKINESS, PURCHASES, STICKINESS, Counts
-from facetstream.ranking.blends import PRODUCTS, VALUES
+from facetstream.ranking.blends import NARROWING, PRODUCTS, VALUES
 from facetstream.ranking.candidates import Candidates, place_of
 from facetstream.ranking.context import Context
+from facetstream.ranking.narrowing import PageValues
 from facetstream.ranking.registry import Feature
 from facetstream.ranking.shortlist import Shortlist
 
@@ -17,15 +18,18 @@ def product_counts(context: Context, candidates: Candidates) -> Array:
     return context.counts.products.take(candidates.items, 0).transpose(2, 0, 1)[: PURCHASES + 1]
 
 
-@VALUES.register(
-    viewed=Feature(0.1),
-    recently_viewed=Feature(),
-    bought=Feature(),
-    stickiness=Feature(0, "counts"),
-    attribute_stickiness=Feature(0, "counts"),
-)
-def value_counts(context: Context, shortlist: Shortlist) -> Array:
-    return context.counts.values.take(shortlist.values, 0).transpose(2, 0, 1)[: ATTRIBUTE_STICKINESS + 1]
+def value_counts(context: Context, listed: Shortlist | PageValues) -> Array:
+    return context.counts.values.take(listed.values, 0).transpose(2, 0, 1)[: ATTRIBUTE_STICKINESS + 1]
+
+
+for _blend, _weight in (VALUES, 0.1), (NARROWING, 0):
+    _blend.register(
+        viewed=Feature(_weight),
+        recently_viewed=Feature(),
+        bought=Feature(),
+        stickiness=Feature(0, "counts"),
+        attribute_stickiness=Feature(0, "counts"),
+    )(value_counts)
 
 
 @PRODUCTS.register(as_leader=Feature(0.1, "counts"))

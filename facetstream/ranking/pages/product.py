@@ -1,11 +1,11 @@
-"""The product page: filters for what comes next, and a pool of alternatives to the pivot."""
-
-import numpy as np
+"""The product page: filters for what comes next, alternatives to the pivot, and what goes with it."""
 
 from facetstream.models.ex3.explain.headings import Pool
 from facetstream.ranking.context import Context
+from facetstream.ranking.partners import partners
 from facetstream.ranking.pool import most_relevant
-from facetstream.ranking.scoring import Ranking, score_products, score_values
+from facetstream.ranking.scoring import Ranking, candidates_for, score_products, score_values
+from facetstream.ranking.shelves import Shelf, complements, no_complements
 from facetstream.ranking.similarity import similar
 from facetstream.schemas.settings import Settings
 from facetstream.state.histories import ALTERNATIVE
@@ -16,7 +16,15 @@ _MOST = 63  # A set of them is the bits of one integer.
 
 def rank(context: Context, settings: Settings) -> Ranking:
     products = score_products(context)
-    chances = np.ascontiguousarray(products.chances[:, ALTERNATIVE, : products.numbers.shape[1]])
     size = min(_MOST, settings.groups.count * settings.groups.size + _SPARE)
-    items, relevance = most_relevant(context, products.numbers, chances, size)
-    return Ranking(*score_values(context, products), Pool(items, relevance, similar(context, items)))
+    items, relevance = most_relevant(context, products.numbers, products.of(ALTERNATIVE), size)
+    pool = Pool(items, relevance, similar(context, items))
+    return Ranking(*score_values(context, products), pool, _goes_with(context))
+
+
+def _goes_with(context: Context) -> Shelf:
+    """Only what baskets speak for, by their counts alone: a blend would double the cost of a view."""
+    if not len(context.once(partners).data):
+        return no_complements(context)
+    candidates = candidates_for("goes with", context)
+    return complements(context, candidates, candidates.worth / (1 + candidates.worth))

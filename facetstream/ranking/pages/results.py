@@ -1,57 +1,73 @@
-"""A page of results: the filters that narrow them, and that the shopper is likeliest to want."""
+"""A page of results: their order for this shopper, and the filters that narrow them best."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from facetstream.arrays import Array
-from facetstream.counts.tables import PURCHASES, RECENT_VIEWS
-from facetstream.models.ex3.index import popularity_logits
+from facetstream.arrays.ragged import Ragged
+from facetstream.counts.tables import PURCHASES, RECENT_VIEWS, VIEWS
+from facetstream.ranking.blends import scored
+from facetstream.ranking.candidates import Candidates, indexed
 from facetstream.ranking.context import Context
-from facetstream.ranking.scoring import Ranking, Scored
-from facetstream.ranking.shortlist import SHORTLIST
+from facetstream.ranking.narrowing import PageValues, narrowing_gains, values_on_page
+from facetstream.ranking.ordering import Ordering, ordered, widths
+from facetstream.ranking.scoring import Ranking
 from facetstream.schemas.settings import Settings
-from facetstream.state.histories import ALTERNATIVE
 
-_ECHO = 1.5  # The logit that a result gains for each value that the whole session had.
-_FOR_ALL = 0.25  # A value loses worth once fewer than this share of the results lack it.
 _FEW = 3  # Views and purchases per average product, added to both so that a rate needs evidence.
 
 
+class ResultsPage(NamedTuple):
+    items: Array
+    """0 for one that is unknown or not on offer."""
+    chances: Array
+    """Of being the result that is viewed."""
+    values: PageValues
+
+
 def rank(context: Context, settings: Settings) -> Ranking:
-    values, chances = (
-        np.zeros((len(context), SHORTLIST), np.int32),
-        np.zeros((len(context), 2, SHORTLIST), np.float32),
+    page = read(context)
+    wanted, counts = scored("narrowing", context, page.values), context.counts.products[page.items]
+    bought = _shares(page.chances * (counts[..., PURCHASES] + _FEW) / (counts[..., RECENT_VIEWS] + _FEW))
+    trust = wanted.of() / (page.values.chances + np.float32(1e-20))
+    gains = narrowing_gains(
+        page.values, trust, page.items, np.stack([page.chances, bought], 1), context.values
     )
-    for i in range(len(context)):
-        numbers, scores = _narrowing(context, i)
-        kept = np.argsort(-scores.max(0), kind="stable")[: min(SHORTLIST, np.count_nonzero(scores[0]))]
-        values[i, : len(kept)], chances[i, :, : len(kept)] = numbers[kept], scores[:, kept]
-    return Ranking(Scored(values, chances[:0], chances), np.zeros(values.shape, bool))
+    order = _order(context, page, counts[..., VIEWS].sum(1) > 0)
+    return Ranking(wanted._replace(chances=gains), np.zeros(wanted.numbers.shape, bool), order=order)
 
 
-def _narrowing(context: Context, i: int) -> tuple[Array, Array]:
-    """Values, and for each target the chance that the product picked from the results has each."""
-    requests, assortment, history = context.requests, context.assortment, context.histories.items.row(i)
-    applied = requests.filters.row(i)
-    results = (
-        requests.results.row(i) if requests.has_results[i] else assortment.passing(applied, context.counts)
-    )
-    results = results[assortment.products[results]]
-    owners, held = context.values.flat(results)
-    _, firsts, places, holders = np.unique(held, return_index=True, return_inverse=True, return_counts=True)
-    values = held[firsts]
-    worth = np.minimum(1, (1 - holders / max(len(results), 1)) / _FOR_ALL) * assortment.showable[values]
-    worth[np.isin(values, applied)] = 0
-    counts = context.counts.products[results]
-    logits = popularity_logits(counts[:, RECENT_VIEWS]) * (1 if len(history) else 2)
-    if len(history):
-        met = np.sort(context.values.flat(history)[1])
-        shares = (met.searchsorted(values, "right") - met.searchsorted(values)) / (len(history) + 1)
-        logits = logits + _ECHO * np.bincount(owners, shares[places], len(results))
-        logits += (context.model.embeddings.products[results] * context.states[i, ALTERNATIVE]).sum(1)
-    viewed = np.exp(logits - logits.max(initial=-np.inf))
-    bought = viewed * (counts[:, PURCHASES] + _FEW) / (counts[:, RECENT_VIEWS] + _FEW)
-    chances = [
-        np.bincount(places, one[owners], len(values)) / max(one.sum(), 1e-30) for one in (viewed, bought)
-    ]
-    order = np.argsort(firsts)
-    return values[order], (worth * (np.array(chances) + 1e-9))[:, order]
+def results_of(context: Context) -> Candidates:
+    """A search that names only its filters stands for the most viewed products that pass them."""
+    requests, results = context.requests, context.requests.results
+    if not requests.has_results.all():
+        rows = [
+            results.row(i) if listed else context.assortment.passing(requests.filters.row(i), context.counts)
+            for i, listed in enumerate(requests.has_results)
+        ]
+        results = Ragged.of(np.concatenate(rows), list(map(len, rows)))
+    items = results.padded(slice(None), width := widths(requests).max(), least=width)
+    return indexed(items, np.zeros(items.shape, np.float32))
+
+
+def read(context: Context) -> ResultsPage:
+    results, assortment = scored("results", context, results_of(context)), context.assortment
+    items = results.numbers * assortment.products[results.numbers]
+    chances = _shares((results.of() + np.float32(1e-12)) * (items > 0))
+    values = values_on_page(items, chances, context.values, assortment.showable, context.requests.filters)
+    return ResultsPage(items, chances, values)
+
+
+def _order(context: Context, page: ResultsPage, counted: Array) -> Ordering:
+    """With nothing to go on, the shop's own. Counts alone are trusted only if logged pages weighed them."""
+    informed = (context.histories.items.lengths > 0) | (context.requests.wanted.lengths > 0)
+    informed |= counted & ("results" in context.model.manifest.features)
+    shops_own = _shares((page.items > 0) / np.arange(2, page.items.shape[1] + 2, dtype=np.float32))
+    chances = np.where(informed[:, None], page.chances, shops_own)
+    return ordered(context.requests.results, chances, context.assortment.products)
+
+
+def _shares(weights: Array) -> Array:
+    shares: Array = weights / (weights.sum(1, keepdims=True) + np.float32(1e-30))
+    return shares

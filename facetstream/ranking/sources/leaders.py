@@ -25,5 +25,5 @@ SOURCE = Source(
     lambda context: leaders_of(
         context.leading_values, context.counts, context.assortment.binding, context.assortment.products
     ),
-    pages=("product",),
+    pages=("product", "home"),
 )

@@ -27,5 +27,5 @@ def neighbours_of(recent: Ragged, neighbours: Neighbours, offered: Array) -> Pro
 
 SOURCE = Source(
     lambda context: neighbours_of(context.recent, context.model.neighbours, context.assortment.products),
-    pages=("product",),
+    pages=("product", "home", "cart"),
 )

@@ -66,6 +66,28 @@ class Templates(Strict):
     """All are in a higher range than the pivot."""
 
 
+Titled = Annotated[str, _template("title")]
+
+
+class Reasons(Strict):
+    """Why a product is among the complements or the picks. `{title}` is that of the product it goes with."""
+
+    bought_with: Titled = "Often bought with {title}"
+    """At least three orders had both."""
+    bought_together: str = "Often bought together"
+    """The same, where the other product has no title."""
+    chosen_with: Titled = "Often chosen with {title}"
+    """At least three sessions had both in the cart."""
+    chosen_together: str = "Often chosen together"
+    with_similar: str = "Chosen with similar products"
+    """It shared a cart with a product that is like the pivot, or like one in this cart."""
+    viewed: str = "You looked at this"
+    like_viewed: str = "Like what you looked at"
+    popular: str = "Popular with other shoppers"
+    """It is viewed or chosen more than the average product."""
+    other: str = "You may also like"
+
+
 class Wording(Templates):
     """Templates for all attributes. Unset ones are in English."""
 
@@ -73,6 +95,7 @@ class Wording(Templates):
     """Templates for single attributes."""
     unlike: Templates = Templates()
     """For groups with products that are not like the pivot, whose words must not call them similar."""
+    reasons: Reasons = Reasons()
     labels: dict[str, str] = {}
     """Attributes' names for shoppers."""
     under: Annotated[str, _template("max")] = "Under {max}"
