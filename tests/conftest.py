@@ -4,6 +4,8 @@ from facetstream.demo.run import prepare
 from facetstream.recommender import Recommender
 from facetstream.schemas.settings import Settings
 from facetstream.sources.events import events_of, read_events
+from tests import furniture
+from tests.shops import briefly, trained
 
 pytest_plugins = ["tests.kafka"]
 
@@ -29,6 +31,14 @@ def model(demo):
 def load(model):
     """A recommender of its own on that model, with these sections of settings."""
     return lambda **sections: Recommender.load(model, Settings(**sections))
+
+
+@pytest.fixture(scope="session")
+def furniture_model(tmp_path_factory):
+    """The folder of a model that has learned every page."""
+    folder = tmp_path_factory.mktemp("furniture") / "model"
+    trained(folder, furniture.PRODUCTS, furniture.visits(1200), briefly(effort=0.3))
+    return folder
 
 
 @pytest.fixture(scope="session")

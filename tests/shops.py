@@ -6,7 +6,7 @@ import orjson
 
 from facetstream.operations.training import train_model
 from facetstream.recommender import Recommender
-from facetstream.schemas.event import Event
+from facetstream.schemas.event import PAGES, Event
 from facetstream.schemas.recommendation import Recommendation
 from facetstream.schemas.settings import Settings
 from facetstream.sources.catalog import read_catalog
@@ -97,14 +97,41 @@ def check_answer(answer, products, recent):
             assert has(products[answer.pivot], group.attribute, item) == (group.relation == "same")
 
 
-def check_log(recommender, products, events):
-    """Answer a log, check every answer, and return them."""
-    seen, answers = defaultdict(list), []
+def check_log(recommender, products, events, pages=("product",)):
+    """Answer a log, check every answer, and return those for these pages."""
+    seen, owned, answers = defaultdict(list), defaultdict(set), []
     for event, json in zip(events, answer_all(recommender, events), strict=True):
-        seen[event.session_id].append(event.item_id)
-        assert (json is not None) == (event.type in ("view", "search"))
+        if event.type in ("view", "cart", "purchase"):
+            seen[event.session_id].append(event.item_id)
+        if event.type in ("cart", "purchase"):
+            owned[event.session_id].add(event.item_id)
+        elif event.type == "cart_remove":
+            owned[event.session_id].discard(event.item_id)
+        assert (json is not None) == (event.type in PAGES)
         if json:
             answers.append(Recommendation.model_validate_json(json))
             assert orjson.loads(json) == answers[-1].model_dump(exclude_unset=True)
             check_answer(answers[-1], products, seen[event.session_id][-HISTORY:])
-    return answers
+            check_lists(answers[-1], event, products, owned[event.session_id])
+    return [answer for answer in answers if answer.page in pages]
+
+
+def ids(entries):
+    return [entry.item_id for entry in entries]
+
+
+def check_lists(answer, event, products, owned):
+    assert answer.page == PAGES[event.type] and (
+        answer.page == "product" or not (answer.pivot or answer.groups)
+    )
+    assert (answer.picks is not None, answer.complements is not None) == (
+        answer.page == "home",
+        answer.page in ("product", "cart"),
+    )
+    assert sorted(ids(answer.ranking or [])) == sorted(event.item_ids or [])
+    shelf = answer.picks or answer.complements or []
+    assert len(set(ids(shelf)) - owned - {answer.pivot}) == len(shelf) <= 10
+    assert all(products[one.item_id].available and one.explanation for one in shelf)
+    assert all(one.because in {None, answer.pivot, *owned} for one in answer.complements or [])
+    for entries in shelf, answer.ranking or []:
+        assert [one.score for one in entries] == sorted((one.score for one in entries), reverse=True)

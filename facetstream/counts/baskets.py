@@ -78,7 +78,7 @@ def bought_twice(baskets: Baskets, catalog: Catalog) -> Array:
 
 
 def bought_with_twin(baskets: Baskets, table: Ragged, vectors: Array, close: float) -> Array:
-    """By product and last for any new one, the share of its orders with a companion whose vector is `close`."""
+    """By product, and last for a new one, the share of its orders with a companion that is so `close`."""
     owners, others = table.flat()
     unit = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-20)
     parts = (slice(start, start + _AT_ONCE) for start in range(0, len(owners) + 1, _AT_ONCE))

@@ -127,7 +127,7 @@ def load_model(folder: Path, device: DeviceName = "cpu", *, mapped: bool = False
 
     catalog, runtime = (
         Catalog(Vocabulary.load(described), names, arrays, schedules),
-        open_runtime(device, manifest, files.read),
+        migration.current_runtime(manifest, open_runtime(device, manifest, files.read)),
     )
     return Model(manifest, catalog, counts, pages, neighbours, embeddings, terms, ex3, runtime, open_index)
 

@@ -1,5 +1,6 @@
 """Opens a model folder of format 1 as one of today's. Nothing else knows of format 1."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from facetstream.arrays import Array
 from facetstream.arrays.ragged import Ragged
 from facetstream.catalog.catalog import CatalogArrays
 from facetstream.catalog.fees import is_fee
@@ -15,13 +17,16 @@ from facetstream.counts.tables import PageCounts
 from facetstream.models.files import ModelFiles
 from facetstream.models.manifest import CATALOG, Manifest, read_manifest
 from facetstream.models.replacing import surviving
+from facetstream.models.runtimes.base import Graph, Runtime
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.spelling import plain_value
 from facetstream.sources import privacy
 from facetstream.sources.facets import meant_apart
+from facetstream.state.histories import TARGETS
 from facetstream.state.products import ProductFile
 
+_WIDTH = 64
 # Format 1 knew its features by their places.
 _FEATURES = {
     "candidates": """from_pivot to_pivot pivot_closeness pivot_relevance from_previous with_earlier
@@ -67,6 +72,39 @@ def added_tables(files: ModelFiles, folder: Path) -> dict[str, Any]:
         "catalog.prices": np.zeros(len(available), np.float32),
         "pages": PageCounts.none(popular[popular > 0]),
     }
+
+
+class _FixedWidths:
+    """Its graph for candidates takes just 64. Other numbers are scored 64 at a time, against one rest."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime, self.cells_at_once, self.threads = runtime, runtime.cells_at_once, runtime.threads
+
+    def run(self, graph: Graph, *inputs: Array, tables: Sequence[Array] = ()) -> Sequence[Array]:
+        if graph != "candidates" or inputs[0].shape[1] == _WIDTH:
+            return self._runtime.run(graph, *inputs, tables=tables)
+        count, width, features = inputs[0].shape
+        padded = (
+            np.pad(one, [(0, 0), (0, -width % _WIDTH), (0, 0)]).reshape(-1, _WIDTH, features)
+            for one in inputs
+        )
+        [chances] = self._runtime.run(graph, *padded)
+        odds = (chances[..., :-1] / (chances[..., -1:] + np.float32(1e-20))).reshape(
+            count, -1, TARGETS, _WIDTH
+        )
+        odds = np.pad(
+            odds.transpose(0, 2, 1, 3).reshape(count, TARGETS, -1)[..., :width],
+            [(0, 0), (0, 0), (0, 1)],
+            constant_values=1,
+        )
+        return [odds / odds.sum(2, keepdims=True)]
+
+    def forget_tables(self) -> None:
+        self._runtime.forget_tables()
+
+
+def current_runtime(manifest: Manifest, runtime: Runtime) -> Runtime:
+    return runtime if manifest.format > 1 else _FixedWidths(runtime)
 
 
 def update_catalog(manifest: Manifest, described: dict[str, Any], arrays: CatalogArrays) -> None:

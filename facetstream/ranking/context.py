@@ -31,7 +31,7 @@ class Context:
         """A `blind` one ranks as if nothing were known of the shoppers."""
         self.model, self.assortment = model, assortment
         self.requests = requests.emptied() if blind else requests
-        self.histories = self.requests.histories
+        self.histories, self.seen = self.requests.histories, requests.histories.items
         self.values, self.counts, self.pages = model.catalog.values, model.counts, model.pages
         self._results: dict[tuple[object, ...], tuple[Any, object]] = {}
 

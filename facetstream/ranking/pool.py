@@ -29,7 +29,7 @@ def most_relevant(context: Context, items: Array, chances: Array, size: int) -> 
     """Products and their relevance, by [request, place] and padded with zeros."""
     requests, assortment, model = context.requests, context.assortment, context.model
     limits = Limits(
-        *(assortment.products, requests.histories.items, requests.ruled_out),
+        *(assortment.products, context.seen, requests.ruled_out),
         *(assortment.binding, context.values, model.catalog.vocabulary.attributes),
     )
     items = np.concatenate([model.newcomers.take(requests.pivots, 0, mode="clip"), items], axis=1)

@@ -34,8 +34,10 @@ class Assortment:
         self._within = [
             attribute for name in settings.rules.within for attribute in self._attributes_named(name)
         ]
-        self._excluded = np.array([settings.attributes.excludes(facet.name) for facet in facets])
-        self._of_no_currency = np.array([names_money(one.name) and not one.currency for one in facets])
+        self._excluded = np.array([settings.attributes.excludes(facet.name) for facet in facets] or [True])
+        self._of_no_currency = np.array(
+            [names_money(one.name) and not one.currency for one in facets] or [False]
+        )
         self._blocked, self._showable = np.zeros(1, bool), np.zeros(1, bool)
         self._passing = LRUCache[frozenset[int], Array](1024)
         self._blocked_rows: set[int] = set()

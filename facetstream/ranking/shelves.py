@@ -46,7 +46,9 @@ class Shelf(NamedTuple):
 def complements(context: Context, candidates: Candidates, chances: Array) -> Shelf:
     requests, learned = context.requests, context.model.manifest.learned
     scores = _offered(context, candidates, chances)
-    drop_substitutes(requests.baskets, candidates.items, scores, context.pages, context.once(kinds))
+    scores = without_substitutes(
+        requests.baskets, candidates.items, scores, context.pages, context.once(kinds)
+    )
     items, scores = arranged(candidates.items, scores, np.zeros_like(candidates.items))
     because, together, ordered, with_similar = linked(
         context.once(partners), requests.baskets, context.pages.companions, indexed(items, scores)
@@ -70,9 +72,8 @@ def picks(context: Context, candidates: Candidates, chances: Array) -> Shelf:
 
 
 def _offered(context: Context, candidates: Candidates, chances: Array) -> Array:
-    scores: Array = (chances + np.float32(1e-9)) * context.assortment.products[candidates.items]
-    drop_owned(context.requests.ruled_out, candidates.items, scores)
-    return scores
+    scores = (chances + np.float32(1e-9)) * context.assortment.products[candidates.items]
+    return without_owned(context.requests.ruled_out, candidates.items, scores)
 
 
 def _popular(context: Context, items: Array) -> Array:
@@ -81,14 +82,19 @@ def _popular(context: Context, items: Array) -> Array:
 
 
 @kernel
-def drop_owned(ruled_out: Ragged, items: Array, scores: Array) -> None:
+def without_owned(ruled_out: Ragged, items: Array, scores: Array) -> Array:
+    scores = scores.copy()
     for i in range(len(items)):
         rule_out(row_of(ruled_out, i), items[i], scores[i])
+    return scores
 
 
 @kernel
-def drop_substitutes(baskets: Ragged, items: Array, scores: Array, pages: PageCounts, kinds: Kinds) -> None:
+def without_substitutes(
+    baskets: Ragged, items: Array, scores: Array, pages: PageCounts, kinds: Kinds
+) -> Array:
     """A product like one in the basket stays only if shoppers buy two such."""
+    scores = scores.copy()
     for i in range(len(items)):
         for product in row_of(baskets, i):
             category = category_of(product, kinds)
@@ -100,6 +106,7 @@ def drop_substitutes(baskets: Ragged, items: Array, scores: Array, pages: PageCo
                 doubtful = scores[i, c] > 0 and not twice and is_like(product, category, item, kinds)
                 if item == product or (doubtful and not _often_ordered(product, item, pages.companions)):
                     scores[i, c] = 0
+    return scores
 
 
 @inner
@@ -122,7 +129,8 @@ def leaves_of(items: Array, kinds: Kinds) -> Array:
 
 @kernel
 def arranged(items: Array, scores: Array, leaves: Array) -> tuple[Array, Array]:
-    """The best, and their scores, which are lowered where a category repeats. Uses up `scores`."""
+    """The best, and their scores, which are lowered where a category repeats."""
+    scores = scores.copy()
     chosen, kept = np.zeros((len(scores), SHELF), np.int32), np.zeros((len(scores), SHELF), np.float32)
     used = np.empty(SHELF, np.int32)
     for i in range(len(scores)):

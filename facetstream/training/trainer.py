@@ -54,6 +54,7 @@ from facetstream.training.extract import ExtractTrainer
 from facetstream.training.fitting import TrainingRun, batches
 
 _EVENTS_FOR_AN_ID, _MOST_IDS = 3, 40_000
+_CATEGORY_STRESS = 3  # With no log to say what makes an alternative, its category does most.
 _LARGE = 200_000  # Products. Beyond this, the index is built on several threads and so is not repeatable.
 
 
@@ -157,6 +158,7 @@ class Trainer:
                 data.learned.labels = "substitutes"
         if not self.related(data.everything).nnz:
             data.learned.labels = "none"
+            self.model.terms.stress(np.flatnonzero(self.model.catalog.vocabulary.depths), _CATEGORY_STRESS)
             self.run.report("No products were viewed together: alternatives go by attributes and titles.")
         elif data.learned.labels == "co_views" and wanted != "co_views":
             self.run.report(

@@ -10,7 +10,7 @@ from facetstream.recommender import Recommender
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings import Settings
-from tests.shops import Shopper, shown
+from tests.shops import Shopper, ids, shown
 from tests.web.client import facetstream
 
 
@@ -117,6 +117,15 @@ def test_a_model_and_sessions_of_format_1_answer_as_they_did(released):
             {item["item_id"] for group in one["groups"] for item in group["items"]} for one in (old, new)
         )
         assert len(before & after) >= 0.8 * len(before)
+
+
+def test_a_model_of_format_1_answers_the_other_pages(released):
+    recommender = Recommender.load(released / "model", Settings())
+    shopper, results = Shopper(recommender), recommender.model.catalog.item_ids[1:20]
+    assert len(shopper.do("visit").picks) == 10
+    assert ids(shopper.do("search", item_ids=results).ranking) == results
+    assert {one.because for one in shopper.do("cart", results[9]).complements} == {None}
+    assert results != ids(shopper.do("search", item_ids=results).ranking)
 
 
 def test_a_model_of_format_1_takes_new_products(released):

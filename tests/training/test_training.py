@@ -113,6 +113,6 @@ def test_a_log_that_hardly_matches_is_refused(tmp_path):
 def test_substitutes_are_bought_after_viewing_but_not_bought_together():
     sessions = [[(1, 1), (2, 1), (2, 3)], [(3, 1), (4, 1), (3, 3), (4, 3)], [(5, 1), (6, 1)]]
     items, kinds = np.array([event for session in sessions for event in session]).T
-    log = Log(items, kinds, 0 * items, np.array([3, 4, 2]), np.zeros(3))
-    found = substitutes(log, 7, pair_matrix(items[:0], items[:0], 7))
+    log = Log(items, kinds, 0 * items, kinds > 1, np.array([3, 4, 2]), np.zeros(3))
+    found = substitutes(log, 7, np.zeros((0, 2), int))
     assert list(zip(*found.nonzero(), strict=True)) == [(1, 2)]

@@ -3,10 +3,9 @@ from itertools import pairwise
 import numpy as np
 import orjson
 
-from facetstream.counts.tables import COMMONNESS
 from facetstream.models.ex3.explain.assignment import solve_linear_program
-from facetstream.ranking.similarity import CLOSE, alike
-from tests.twins.conftest import assert_best, assert_close
+from facetstream.ranking.similarity import alike
+from tests.twins.conftest import assert_best, assert_close, is_like
 
 
 def bits(number, count):
@@ -14,16 +13,13 @@ def bits(number, count):
 
 
 def test_similar_products_share_the_pivots_category_or_else_are_close(calls):
-    for (pivots, items, values, (leaves, depths, counts), vectors), found in calls["alike"]:
-        without_categories = alike(pivots, items, values, (leaves, 0 * depths, counts), vectors)
-        units = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-20)
-        for i in np.flatnonzero(pivots):
-            categories = [value for value in values.row(pivots[i]) if depths[value]]
-            leaf = leaves[max(categories, key=lambda value: (depths[value], -counts[value, COMMONNESS]))]
-            assert bits(found[i], items.shape[1]) == [leaf in leaves[values.row(item)] for item in items[i]]
-            cosines = units[items[i]] @ units[pivots[i]]
-            agreeing = bits(without_categories[i], items.shape[1]) == (cosines >= CLOSE)
-            assert (agreeing | np.isclose(cosines, CLOSE)).all()
+    for (pivots, items, kinds), found in calls["alike"]:
+        bare = kinds._replace(depths=0 * kinds.depths)
+        for tables, answers in (kinds, found), (bare, alike(pivots, items, bare)):
+            for i in np.flatnonzero(pivots):
+                assert bits(answers[i], items.shape[1]) == [
+                    is_like(pivots[i], item, tables) for item in items[i]
+                ]
 
 
 def test_five_likely_filters_and_then_five_that_are_rather_new(calls):
@@ -64,6 +60,26 @@ def test_groups_go_by_their_mean_and_members_by_their_utility(calls):
                 assert found.values[i, place].tolist() == [
                     shown.get(item, 0) for item in found.items[i, place]
                 ]
+
+
+def test_shelves_are_their_reasons_as_json(calls):
+    for (shelf, reasons, ids, titles, because, _), (text, ends) in calls["write_shelves"]:
+
+        def entry(item, score, reason, other, reasons=reasons, ids=ids, titles=titles):
+            title = bytes(titles.row(other))
+            return {
+                "item_id": orjson.loads(bytes(ids.row(item))),
+                "explanation": orjson.loads(
+                    bytes(reasons.row(2 * reason + bool(title))).replace(b"\0", title)
+                ),
+                "score": int(min(float(score), 1) * 1e5 + 0.5) / 1e5,
+                "because": orjson.loads(bytes(ids.row(other)) or "null"),
+            }
+
+        for i, (start, end) in enumerate(pairwise(ends)):
+            expected = [entry(*one) for one in zip(*(table[i] for table in shelf), strict=True) if one[0]]
+            found = orjson.loads(b"[%s]" % bytes(text[start:end]))
+            assert [one if because else one | {"because": None} for one in found] == expected
 
 
 def test_bodies_are_their_fragments_as_json(calls):

@@ -4,12 +4,7 @@ import numpy as np
 
 from facetstream.counts.tables import STICKINESS
 from facetstream.ranking.candidates import CANDIDATES
-from tests.twins.conftest import assert_best, assert_close, rows
-
-
-def proposed(proposals, i):
-    count = proposals.counts[i]
-    return list(zip(proposals.items[i, :count].tolist(), proposals.worth[i, :count].tolist(), strict=True))
+from tests.twins.conftest import assert_best, assert_close, proposed, rows
 
 
 def test_a_sessions_products_come_latest_first(calls):
@@ -60,8 +55,19 @@ def test_leaders_are_proposed(calls):
             assert_close(proposed(found, i), expected)
 
 
+def test_the_leaders_of_the_last_three_filters_are_proposed(calls):
+    for (wanted, counts, offered), found in calls["leaders_of_wanted"]:
+        for i, values in enumerate(rows(wanted)):
+            leaders = zip(
+                counts.leaders[values[-3:]].flat, counts.leader_shares[values[-3:]].flat, strict=True
+            )
+            assert_close(
+                proposed(found, i), [(item, 0.3 * share) for item, share in leaders if offered[item]]
+            )
+
+
 def test_proposals_add_up(calls):
-    for (sources, regular), found in calls["merge"]:
+    for (sources, regular), (found, summed) in calls["merge"]:
         for i, chosen in enumerate(found):
             worth = Counter()
             for number, source in enumerate(sources):
@@ -69,13 +75,14 @@ def test_proposals_add_up(calls):
                     for item, more in proposed(source, i):
                         worth[item] += more
             assert_best(chosen, worth, CANDIDATES)
+            assert_close(summed[i], [worth[item] * bool(item) for item in chosen])
 
 
 def test_each_candidate_is_found_from_its_hash(calls):
-    for _, (candidates, tables) in calls["indexed"]:
+    for _, (candidates, _, tables) in calls["indexed"]:
         for items, slots in zip(candidates.tolist(), tables, strict=True):
             assert np.count_nonzero(slots) == np.count_nonzero(items)
-            for place, item in enumerate(filter(None, items), 1):
+            for place, item in filter(lambda pair: pair[1], enumerate(items, 1)):
                 probed = np.roll(slots, -(item * 40503 % len(slots))).tolist()
                 assert place in probed[: probed.index(0)]
 

@@ -7,19 +7,13 @@ import numpy as np
 from facetstream.counts.tables import COMMONNESS, RECENTLY_VIEWED, STICKINESS
 from facetstream.ranking.shortlist import EVIDENCE, SHORTLIST
 from facetstream.state.histories import ALTERNATIVE, VIEW
-from tests.twins.conftest import assert_best, assert_close, rows
-
-
-def assert_columns(found, numbers, columns):
-    """Each column is by product or value, and 0 for one that it lacks."""
-    there = numbers > 0
-    assert_close(found[..., there], [[column.get(one, 0) for one in numbers[there]] for column in columns])
+from tests.twins.conftest import assert_best, assert_close, assert_columns, rows
 
 
 def test_features_are_laid_out_by_entry(calls):
     for (groups, places, numbers), found in calls["by_entry"]:
         columns = [np.broadcast_to(column, numbers.shape) for group in groups for column in group]
-        table = np.array(columns)[np.argsort(places)]
+        table = np.array(columns)[np.argsort(places)[(places < 0).sum() :]]
         assert np.array_equal(found, np.where(numbers[..., None], table.transpose(1, 2, 0), 0))
 
 
@@ -83,10 +77,23 @@ def test_attriberts_logits_are_against_the_best_new_product(calls):
             np.testing.assert_allclose(found[i], np.minimum(logits - best, 5), atol=1e-4)
 
 
-def evidence_for(history, kinds, own, state, candidates, chances, tables):
+def test_the_filters_that_the_session_applied(calls):
+    for (wanted, values, items), found in calls["as_filtered"]:
+        for i, applied in enumerate(rows(wanted)):
+            assert_close(
+                found[i],
+                [len({*applied} & {*own}) / max(len(applied), 1) for own in rows(values.take(items[i]))],
+            )
+    for (wanted, listed), found in calls["as_wanted"]:
+        assert found.tolist() == [
+            np.isin(one, applied).tolist() for one, applied in zip(listed, rows(wanted), strict=True)
+        ]
+
+
+def evidence_for(history, kinds, wanted, own, state, candidates, chances, tables):
     """By name and value."""
     counts, values, found = tables.counts, tables.by_product.row, defaultdict(Counter)
-    met = {*own, *counts.popular_values}
+    met = {*wanted, *own, *counts.popular_values}
     for value in own:
         found["in_pivot"][value] = 1
         met.update(counts.rules[value])
@@ -119,14 +126,20 @@ def evidence_for(history, kinds, own, state, candidates, chances, tables):
 
 
 def test_the_shortlist_and_its_evidence(calls):
-    for (histories, states, candidates, chances, tables), (shortlists, evidence) in calls["most_promising"]:
+    for (histories, wanted, states, candidates, chances, tables), (shortlists, evidence) in calls[
+        "most_promising"
+    ]:
         for i, anchor in enumerate(histories.anchors):
             own, history = tables.by_product.row(anchor), (histories.items.row(i), histories.kinds.row(i))
-            found, promise = evidence_for(*history, own, states[i], candidates[i], chances[i], tables), {}
+            found, promise = (
+                evidence_for(*history, wanted.row(i), own, states[i], candidates[i], chances[i], tables),
+                {},
+            )
             for value, network in found["network_journey"].items():
                 likely = sum(found[name][value] for name in ("by_journey", "by_alternative", "rule")) + 1e-9
                 likely += 0.3 * found["echo"][value] + 0.1 * tables.counts.values[value, RECENTLY_VIEWED]
                 likely += network * max(len(own), 1)
                 promise[value] = likely * tables.offered[value] * (1 if found["times"][value] else 2)
+                promise[value] += tables.offered[value] * (value in wanted.row(i))
             assert_best(shortlists[i], promise, SHORTLIST)
             assert_columns(evidence[:, i], shortlists[i], [found[name] for name in EVIDENCE])

@@ -76,6 +76,9 @@ class TermWeights(NamedTuple):
         weights[0] = 0
         return cls(np.concatenate(keys).astype(np.int64), weights.astype(np.float32))
 
+    def stress(self, values: Array, factor: float) -> None:
+        self.weights[np.isin(self.keys, VALUE + values)] *= factor
+
     def describe(self, rows: Array, values: Ragged, titles: Ragged) -> Ragged:
         """The known terms of these products, given their values and titles in the same order."""
         value_owners, numbers = values.flat(np.arange(len(rows)))

@@ -15,7 +15,7 @@ from facetstream.ranking.requests import NEXT_PAGE
 _OF_REQUEST = Feature(0, "request")
 
 
-@RESULTS.register(place=Feature(0.05, "request"), first=_OF_REQUEST)
+@RESULTS.register(place=Feature(0.02, "request"), first=_OF_REQUEST)
 def place(context: Context, candidates: Candidates) -> list[Array]:
     """A search that names only its filters has no order of the shop's."""
     listed = context.requests.has_results[:, None]
