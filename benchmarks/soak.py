@@ -99,7 +99,7 @@ def lifetimes(model: Model, seconds: int = 30, count: int = 14, rate: int = 2000
             async with open_writer(rig.cluster) as writer:
                 while True:
                     await rig.send(writer, rate // 100, "view")
-                    await rig.send(writer, rate * 9 // 100, "cart")
+                    await rig.send(writer, rate * 9 // 100, "purchase")
                     await asyncio.sleep(began + rig.sent / rate - time.monotonic())
 
         async def watch():
@@ -122,7 +122,9 @@ def backlog(model: Model, events: int = 10_000_000, views: int = 100_000):
         async with open_topics(rig.cluster) as topics, open_writer(rig.cluster) as writer:
             await topics.ensure(rig.cluster.events)
             while rig.sent < events:
-                await rig.send(writer, min(10_000, events - rig.sent), "view" if rig.sent < views else "cart")
+                await rig.send(
+                    writer, min(10_000, events - rig.sent), "view" if rig.sent < views else "purchase"
+                )
 
     async def drain(rig: Rig, worker: WorkerProcess):
         handled = peak = step = 0

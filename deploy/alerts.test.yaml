@@ -8,7 +8,7 @@ tests:
       - { series: facetstream_lag, values: 2000+0x5100 }
       - { series: facetstream_reload_refused, values: 0+0x5100 }
       - { series: facetstream_events_total, values: 0+240000x5100 }
-      - { series: facetstream_recommendations_total, values: 0+200000x5100 }
+      - { series: 'facetstream_pages_total{page="product"}', values: 0+200000x5100 }
       - { series: facetstream_fallbacks_total, values: 0+100x5100 }
       - { series: 'facetstream_dead_letters_total{kind="invalid"}', values: 0+10x5100 }
       - { series: 'facetstream_model_created_timestamp_seconds{arm="model"}', values: 0+0x5100 }
@@ -24,7 +24,7 @@ tests:
       - { series: facetstream_lag, values: 2000+0x40 }
       - { series: facetstream_reload_refused, values: 1+0x40 }
       - { series: facetstream_events_total, values: 0+600x40 }
-      - { series: facetstream_recommendations_total, values: 0+500x40 }
+      - { series: 'facetstream_pages_total{page="product"}', values: 0+500x40 }
       - { series: facetstream_fallbacks_total, values: 0+100x40 }
       - { series: 'facetstream_dead_letters_total{kind="invalid"}', values: 0+10x40 }
     promql_expr_test:

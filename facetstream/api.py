@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, get_args, runtime_checkable
 
 import polars as pl
 
@@ -13,12 +13,13 @@ from facetstream.evaluation.evaluate import evaluate
 from facetstream.evaluation.report import Report
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.operations.training import train_model
-from facetstream.recommender import Recommender
+from facetstream.recommender import PastEvent, Recommender
 from facetstream.schemas.errors import UserError
-from facetstream.schemas.event import Event
+from facetstream.schemas.event import PAGES, Event, Page
 from facetstream.schemas.product import Product
 from facetstream.schemas.recommendation import Recommendation
 from facetstream.schemas.settings import Settings, load_settings
+from facetstream.serving.advice import retraining_advice
 from facetstream.sources.catalog import read_catalog
 from facetstream.sources.containers import Source
 from facetstream.sources.events import events_of, read_events, stream_events, whole_log
@@ -39,11 +40,13 @@ Data = Source | PandasFrame
 Options = Settings | Mapping[str, Any]
 """The sections of docs/settings.md, such as `{"groups": {"size": 3}}`."""
 
-_BATCH, _PAUSE = 1024, 30_000
+_BATCH, _PAUSE, _UNNAMED = 1024, 30_000, "session"
 _RANGE = {"min": pl.Float64, "max": pl.Float64}
 _SCORED = {"value": pl.String, "text": pl.String, "score": pl.Float64, **_RANGE}
 _FILTERS = pl.List(pl.Struct({"attribute": pl.String, **_SCORED, "label": pl.String}))
 _HEADING = {**dict.fromkeys(["attribute", "relation", "explanation"], pl.String), "score": pl.Float64}
+_RESULT = {"item_id": pl.String, "score": pl.Float64}
+_PICK = {**_RESULT, "explanation": pl.String}
 _ANSWER: dict[str, Any] = dict.fromkeys(Recommendation.model_fields, pl.String) | {
     "schema_version": pl.Int64,
     "sequence": pl.Int64,
@@ -52,6 +55,9 @@ _ANSWER: dict[str, Any] = dict.fromkeys(Recommendation.model_fields, pl.String) 
     "groups": pl.List(
         pl.Struct({**_HEADING, "items": pl.List(pl.Struct({"item_id": pl.String, **_SCORED}))})
     ),
+    "ranking": pl.List(pl.Struct(_RESULT)),
+    "complements": pl.List(pl.Struct({**_PICK, "because": pl.String})),
+    "picks": pl.List(pl.Struct(_PICK)),
 }
 
 
@@ -65,24 +71,25 @@ class Model:
     def __repr__(self) -> str:
         return f"<facetstream.Model {self.version}, {len(self._recommender.model.catalog) - 1:,} products>"
 
-    def recommend(self, session: Iterable[str | int | Event]) -> Recommendation:
-        """The answer to a session's last view or search. An id is a view, 30 seconds after the last."""
-        events: list[Event] = []
-        for one in [session] if isinstance(session, str) else session:
-            time = events[-1].timestamp + _PAUSE if events else 1_767_225_600_000
-            name = events[-1].session_id if events else "session"
-            view = {"session_id": name, "timestamp": time, "type": "view", "item_id": one}
-            events.append(one if isinstance(one, Event) else Event.model_validate(view))
-        if not (
-            answers := list(
-                filter(None, self._recommender.step(events, [Session()] * len(events)).recommendations())
-            )
-        ):
-            raise UserError("The session has no view or search to answer.")
-        return answers[-1]
+    def recommend(self, session: Iterable[str | int | Event], *, page: Page | None = None) -> Recommendation:
+        """What `page` would show after a session's events. An id is a view, 30 seconds after the last.
+
+        With no `page`, it is the answer to the last view or search or, lacking both, the last answer.
+        """
+        if page and page not in PAGES.values():
+            raise UserError(f"There is no page {page!r}. Choose from {', '.join(get_args(Page))}.")
+        events, state = _events(session), Session()
+        answers = self._recommender.step(events, [state] * len(events))
+        if page:
+            past = PastEvent.for_page(events[-1].session_id if events else _UNNAMED, state, page)
+            answers = self._recommender.answer_again([past] if past else [])
+        if not (given := list(filter(None, answers.recommendations()))):
+            wanted = {"product": "view", "results": "search"}.get(page or "", "view or other page")
+            raise UserError(f"The session has no {wanted} to answer.")
+        return ([one for one in given if one.page in ("product", "results")] or given)[-1]
 
     def replay(self, events: Data, *, format: str = "plain", mapping: Mapping[str, str] = {}) -> pl.DataFrame:
-        """One row for each view and search of a log, as `facetstream replay` would answer it."""
+        """One row for each event of a log that has a page, as `facetstream replay` would answer it."""
         sessions, frames = defaultdict[str, Session](Session), [pl.DataFrame(schema=_ANSWER)]
         log = whole_log(stream_events(_source(events), format, mapping))
         _warn_of(event_facts(log, None) | {"enough": None})
@@ -106,7 +113,10 @@ class Model:
 
 def load(folder: Path | str, *, settings: Options | None = None, device: DeviceName = "cpu") -> Model:
     """A folder that `train` wrote. This needs no torch."""
-    return Model(Recommender.load(Path(folder), _settings(settings), device=device))
+    recommender = Recommender.load(Path(folder), _settings(settings), device=device)
+    if advice := retraining_advice(recommender.model.manifest):
+        warnings.warn(advice, stacklevel=2)
+    return Model(recommender)
 
 
 def train(
@@ -144,6 +154,16 @@ def train(
         describe=partial(_warn_of, depth=4),
     )
     return load(out, settings=settings)
+
+
+def _events(session: Iterable[str | int | Event]) -> list[Event]:
+    events: list[Event] = []
+    for one in [session] if isinstance(session, str) else session:
+        time = events[-1].timestamp + _PAUSE if events else 1_767_225_600_000
+        name = events[-1].session_id if events else _UNNAMED
+        view = {"session_id": name, "timestamp": time, "type": "view", "item_id": one}
+        events.append(one if isinstance(one, Event) else Event.model_validate(view))
+    return events
 
 
 def _settings(settings: Options | None) -> Settings:

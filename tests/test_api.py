@@ -1,5 +1,8 @@
+import json
 import subprocess
 import sys
+import tarfile
+from pathlib import Path
 
 import pandas as pd
 import polars as pl
@@ -7,7 +10,8 @@ import pytest
 
 import facetstream
 from facetstream.demo.run import QUICK
-from tests.serving.variants import offered, parsed
+from facetstream.serving.service import Service
+from tests.serving.variants import every_page, offered, parsed
 
 
 def test_importing_the_package_imports_nothing_else():
@@ -33,12 +37,32 @@ def test_training_from_pandas_frames(shop, tmp_path):
 def test_a_file_and_both_kinds_of_frame_replay_alike(model, shop):
     loaded, log = facetstream.load(str(model)), pl.read_csv(shop.test_events)
     answers = loaded.replay(shop.test_events)
-    assert answers["event_id"].to_list() == log.filter(type="view")["event_id"].to_list()
+    assert answers["event_id"].to_list() == log.filter(pl.col("type") != "purchase")["event_id"].to_list()
     assert answers.equals(loaded.replay(log))
     assert answers.equals(loaded.replay(pd.read_csv(shop.test_events, parse_dates=["timestamp"])))
-    first = facetstream.Recommendation(**answers.row(0, named=True))
-    assert offered(first.model_dump()) == offered(loaded.recommend([first.pivot]).model_dump())
-    assert loaded.evaluate(log).views == len(answers)
+    assert loaded.evaluate(log).views == len(answers.filter(page="product"))
+
+
+def test_each_page_is_the_same_recommended_and_replayed(model, tmp_path):
+    loaded, pages = facetstream.load(model), every_page("s")
+    (log := tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, pages.values())))
+    events = [facetstream.Event(**one) for one in pages.values()]
+    for count, (page, row) in enumerate(zip(pages, loaded.replay(log).iter_rows(named=True), strict=True), 1):
+        assert loaded.recommend(events[:count], page=page) == facetstream.Recommendation(**row)
+    assert [loaded.recommend(events[:count]).page for count in (1, 2, 4)] == ["home", "results", "product"]
+    assert len(loaded.recommend([], page="home").picks) == 10
+    for page, reason in ("results", "no search"), ("checkout", "Choose from product"):
+        with pytest.raises(facetstream.UserError, match=reason):
+            loaded.recommend("p1001", page=page)
+
+
+def test_a_model_of_format_1_says_once_that_retraining_does_better(tmp_path, caplog):
+    with tarfile.open(Path(__file__).with_name("models") / "format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    with pytest.warns(UserWarning, match="retraining answers them better"):
+        assert facetstream.load(tmp_path / "model").recommend([], page="home").picks
+    Service(tmp_path / "model", facetstream.Settings(holdout={"share": 0.5})).load()
+    assert caplog.text.count("retraining answers them better") == 1
 
 
 def test_events_and_catalogue_changes(model):

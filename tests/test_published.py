@@ -26,11 +26,12 @@ def test_the_generated_files_are_current():
 def test_real_messages_fit_the_schemas(model):
     schemas = {name: json.loads(files()[f"schemas/{name}.json"]) for name in ("event", "recommendation")}
     kinds = [{}, {"item_id": "unknown"}, {"type": "search", "item_ids": ["p1001", "p1300"]}]
+    kinds += [{"type": "cart"}, {"type": "cart_remove"}, {"type": "visit"}]
     for number, fields in enumerate(kinds, 1):
         jsonschema.validate(event("s", number, **fields), schemas["event"])
     service = Service(model, Settings(holdout={"share": 0.5}))
     events = [parsed("s", number, **fields) for number, fields in enumerate(kinds, 1)]
-    for answer in service.step(events, [Session()] * 3):
+    for answer in service.step(events, [Session()] * len(events)):
         jsonschema.validate(json.loads(answer), schemas["recommendation"])
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(event("s", 1, type="wish"), schemas["event"])

@@ -21,7 +21,7 @@ import psutil
 import uvloop
 
 from benchmarks.http_server.load import drive
-from benchmarks.speed.rig import FACETSTREAM, OTHER_CORES, WORKER_CORE, cpu_seconds, open_rig, watch
+from benchmarks.speed.rig import FACETSTREAM, OTHER_CORES, WORKER_CORE, answered, cpu_seconds, open_rig, watch
 from facetstream.sources.events import read_events
 from facetstream.streams.broker import free_port
 
@@ -109,7 +109,7 @@ def main():
             os.environ["FACETSTREAM_HTTP"] = f"127.0.0.1:{own_port}"
             workers.append(stack.enter_context(rig.agent("worker", cluster)))
             wait_until_ready(own_port)
-            watch(cluster, workers, len(log.filter(type="view")) * 0.9)
+            watch(cluster, workers, answered(log) * 0.9)
             time.sleep(3)  # For the rest of the log.
             measure(name, port, workers, reads(log), given.seconds, READS_A_SECOND, empty)
 

@@ -12,11 +12,13 @@ from benchmarks.speed.commands import FACETSTREAM, measure
 _WRITE = """
 import sys
 from pathlib import Path
-from benchmarks.speed.rig import lengthened
+from benchmarks.speed.rig import answered, lengthened
 from facetstream.sources.events import read_events
 events = lengthened(Path(sys.argv[1]), len(read_events(Path(sys.argv[1])).frame) * int(sys.argv[2]))
-events.select("event_id", "session_id", "timestamp", "type", "item_id").write_csv(sys.argv[3])
-print((events["type"] == "view").sum())
+fields = ["event_id", "session_id", "timestamp", "type", "item_id"]
+fields += [name for name in ("item_ids", "filters") if events[name].is_not_null().any()]
+events.select(fields).write_parquet(sys.argv[3])
+print(answered(events))
 """
 
 
@@ -28,12 +30,12 @@ def main():
     parser.add_argument("--peer", type=Path, help="what benchmarks/peers/sasrec.py has just written")
     options, paces = parser.parse_args(), {}
     with tempfile.TemporaryDirectory() as scratch:
-        log = Path(scratch, "events.csv")
+        log = Path(scratch, "events.parquet")
         for times in options.times:
-            views = int(subprocess.check_output([sys.executable, "-c", _WRITE, options.log, times, log]))
+            answers = int(subprocess.check_output([sys.executable, "-c", _WRITE, options.log, times, log]))
             cost = measure(FACETSTREAM, "replay", "--events", log, "--model", options.model)
-            paces[times] = views / cost.cpu_seconds
-            print(f"{views:,} views: {cost}; {paces[times]:,.0f} a CPU second, start-up included")
+            paces[times] = answers / cost.cpu_seconds
+            print(f"{answers:,} answers: {cost}; {paces[times]:,.0f} a CPU second, start-up included")
     if options.peer:
         import numpy as np
 

@@ -14,6 +14,7 @@ import polars as pl
 import psutil
 
 from benchmarks.speed.commands import FACETSTREAM
+from facetstream.schemas.event import PAGES
 from facetstream.sources.events import events_of, read_events
 from facetstream.streams.broker import LocalBroker
 from facetstream.streams.cluster import Cluster, run
@@ -32,6 +33,11 @@ def lengthened(log: Path, length: int) -> pl.DataFrame:
         for copy in range(length // len(frame) + 1)
     )
     return pl.concat(copies).head(length)
+
+
+def answered(events: pl.DataFrame) -> int:
+    """How many of them get a recommendation."""
+    return int(events["type"].is_in(list(PAGES)).sum())
 
 
 class Rig:

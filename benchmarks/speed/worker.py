@@ -10,27 +10,23 @@ from pathlib import Path
 import numpy as np
 import orjson
 
-from benchmarks.speed.rig import cpu_seconds, lengthened, open_rig, watch
+from benchmarks.speed.rig import answered, cpu_seconds, lengthened, open_rig, watch
 from facetstream.sources.events import events_of
 from facetstream.streams.cluster import run
 from facetstream.streams.reading import open_reader
 from facetstream.streams.writing import open_writer, partition_for
 
 
-def views(events) -> int:
-    return int((events["type"] == "view").sum())
-
-
 def backlog(rig, kind, events) -> float:
     """Work off a backlog from a cold start. The pace counts from the first answer."""
-    cluster, answers = rig.topics(events), len(events) if kind == "stock" else views(events)
+    cluster, answers = rig.topics(events), len(events) if kind == "stock" else answered(events)
     started = time.monotonic()
     with rig.agent(kind, cluster) as process:
         samples = watch(cluster, [process], answers)
         resident = process.memory_info().rss
     first = next(sample for sample in samples if sample[1])
-    seconds, answered, cpu = np.subtract(samples[-1], first)
-    handled = answered * len(events) / answers
+    seconds, written, cpu = np.subtract(samples[-1], first)
+    handled = written * len(events) / answers
     print(
         f"{kind:>6}: {handled / seconds:8,.0f} events/s, {cpu / handled * 1e6:5.1f} µs of CPU each,"
         f" first answer after {first[0] - started:.1f} s, {resident / 2**20:,.0f} MiB resident"
@@ -39,7 +35,7 @@ def backlog(rig, kind, events) -> float:
 
 
 async def paced(cluster, events, rate) -> np.ndarray:
-    """Milliseconds from when each view was due to be sent until its answer was read."""
+    """Milliseconds from when each event was due to be sent until its answer was read."""
     due, latencies, batch = {}, [], events_of(events)
     messages = [
         (event.session_id.encode(), event.model_dump_json(exclude_none=True).encode()) for event in batch
@@ -53,7 +49,7 @@ async def paced(cluster, events, rate) -> np.ndarray:
                 latencies.append(
                     now - due[orjson.loads(record.value[start : record.value.index(b",", start)])]
                 )
-            if len(latencies) >= views(events):
+            if len(latencies) >= answered(events):
                 return
 
     async with (
@@ -84,7 +80,7 @@ def latency(rig, log, rate, seconds):
     events, at = lengthened(log, 10 + sum(count for _, count in parts.values())), 10
     cluster = rig.topics(events.head(at))
     with rig.agent("worker", cluster) as process:
-        watch(cluster, [process], views(events.head(at)))
+        watch(cluster, [process], answered(events.head(at)))
         for name, (pace, count) in parts.items():
             p50, p99 = np.percentile(run(paced(cluster, events.slice(at, count), pace)), [50, 99])
             at += count
@@ -104,7 +100,7 @@ def sharing(rig, events, count):
             idle = idle + 1 if cpu_seconds(workers) - before < 0.2 else 0
         before = cpu_seconds(workers)
         rig.publish(cluster, events)
-        cpu = watch(cluster, workers, views(events))[-1][2] - before
+        cpu = watch(cluster, workers, answered(events))[-1][2] - before
         memory = [worker.memory_full_info() for worker in workers]
     resident, own = (np.mean([getattr(each, part) for each in memory]) / 2**20 for part in ("rss", "pss"))
     print(

@@ -9,11 +9,11 @@ import orjson
 import typer
 
 from facetstream.cli.config import Config, Set, typed
-from facetstream.cli.kafka import cluster_at, print_lines, shown
+from facetstream.cli.kafka import cluster_at, first_of_many, print_lines, shown
 from facetstream.cli.options import BROKER, STATE, Json, Prefix, id_of
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.times import iso
-from facetstream.state.session import EVENT_ID, ITEM, TIME, TYPE, Session
+from facetstream.state.session import EVENT_ID, ITEM, TIME, TYPE, Entry, Session, owned
 
 session = typer.Typer(
     help="List, show or delete sessions, also beside a running worker.", no_args_is_help=True
@@ -65,7 +65,7 @@ def show(
     config: Config = None,
     set: Set = None,
 ) -> None:
-    """A session's last events, oldest first, with their products' attributes as they are now."""
+    """A session's last events, oldest first, with their products as they are now, and its cart."""
     session_id = id_of(session_id)
     if isinstance(place := _place(context, state, broker), Path):
         from facetstream.state.inspection import StateReader
@@ -82,7 +82,12 @@ def show(
         found, hint = run(find_session(cluster_at(place, prefix, config, set), session_id)), ""
     if not found:
         raise UserError(f"No session {session_id!r} at {place}. `facetstream session list` names them.{hint}")
-    summary = {"session_id": session_id, "sequence": found[0].sequence, "items": list(_items(*found))}
+    summary = {
+        "session_id": session_id,
+        "sequence": found[0].sequence,
+        "items": list(_items(*found)),
+        "cart": list(owned(found[0].in_time_order())[0]),
+    }
     print_lines([_json(summary)] if json else map(shown, _described(summary)))
 
 
@@ -150,7 +155,14 @@ def _items(one: Session, products: dict[str, Any]) -> Iterator[dict[str, Any]]:
             "attributes": {
                 name: values[0] if len(values) == 1 else values for name, values in attributes.items()
             },
-        }
+        } | (_asked_in(entry) if entry[TYPE] == "search" else {})
+
+
+def _asked_in(search: Entry) -> dict[str, Any]:
+    from facetstream.state.searches import filters_in, results_in
+
+    filters = [{"attribute": attribute, "value": value} for attribute, value in filters_in(search)]
+    return {"filters": filters, "item_ids": results_in(search)}
 
 
 def _described(summary: dict[str, Any]) -> Iterator[str]:
@@ -163,6 +175,13 @@ def _described(summary: dict[str, Any]) -> Iterator[str]:
         )
         if attributes := item["attributes"]:
             yield "    " + "; ".join(f"{name}: {_values(values)}" for name, values in attributes.items())
+        if filters := item.get("filters"):
+            yield "    filters: " + "; ".join(f"{one['attribute']}: {one['value']}" for one in filters)
+        if (results := item.get("item_ids")) is not None:
+            yield f"    results: {first_of_many(results)}"
+    if cart := summary["cart"]:
+        titles = {item["item_id"]: item["title"] for item in items}
+        yield "In the cart: " + ", ".join(f"{id} ({titles[id]})" if titles[id] else id for id in cart)
 
 
 def _values(values: object) -> str:

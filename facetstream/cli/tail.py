@@ -1,6 +1,7 @@
 """`facetstream tail`."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facetstream.cli.config import Config, Set
-from facetstream.cli.kafka import cluster_at, print_lines, shown
+from facetstream.cli.kafka import cluster_at, first_of_many, print_lines, shown
 from facetstream.cli.options import BROKER, Json, Prefix, id_of
 
 if TYPE_CHECKING:
@@ -59,16 +60,30 @@ def _lines(answer: bytes, json: bool) -> Iterator[str]:
 
 
 def _described(answer: "Recommendation") -> Iterator[str]:
-    action = "searched" if answer.pivot is None else f"viewed {answer.pivot}"
     fallback = f" (unknown product; fallback: {answer.fallback})" if answer.fallback and answer.pivot else ""
-    yield f"{answer.session_id} #{answer.sequence} {action}{fallback}"
-    for name, refinements in ("journey ", answer.journey), ("decision", answer.decision):
+    yield f"{answer.session_id} #{answer.sequence} {_action(answer)}{fallback}"
+    if answer.ranking is not None:
+        yield f"  ranking   {first_of_many([result.item_id for result in answer.ranking])}"
+    for name, refinements in ("journey", answer.journey), ("decision", answer.decision):
         if refinements:
-            yield f"  {name}  " + "; ".join(
+            yield f"  {name:<9} " + "; ".join(
                 f"{one.label or one.attribute}: {one.text or one.value}" for one in refinements[:4]
             )
     for group in answer.groups:
         yield f"  {group.explanation}: " + ", ".join(
             f"{item.item_id} ({item.text or item.value})" for item in group.items
         )
+    for name, shelf in ("goes with", answer.complements), ("pick", answer.picks):
+        by_reason = defaultdict[str, list[str]](list)
+        for product in shelf or ():
+            by_reason[product.explanation].append(product.item_id)
+        for reason, item_ids in by_reason.items():
+            yield f"  {name:<9} {reason}: {', '.join(item_ids)}"
     yield ""
+
+
+def _action(answer: "Recommendation") -> str:
+    if answer.pivot is not None:
+        return f"viewed {answer.pivot}"
+    # A search that an earlier release answered has no `page`.
+    return {"cart": "changed the cart", "home": "opened the home page"}.get(answer.page, "searched")

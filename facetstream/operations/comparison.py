@@ -88,6 +88,8 @@ def measure(model: Array, holdout: Array, *, lift: float) -> Measure:
 def _ratio(rows: Array) -> tuple[float, float]:
     """With its standard error by the delta method, since the views of one session are not independent."""
     above, below = rows.T
+    if not below.any():
+        return 0.0, 0.0
     ratio = above.sum() / below.sum()
     return float(ratio), float((above - ratio * below).std(ddof=1) / below.mean() / math.sqrt(len(rows)))
 

@@ -22,6 +22,7 @@ class _Shown(BaseModel):
     session_id: str
     id: str
     arm: str | None = None
+    page: str = "product"
 
 
 def shown_in(answers: Iterable[bytes]) -> pl.DataFrame:
@@ -63,12 +64,16 @@ def session_outcomes(events: pl.DataFrame, shown: pl.DataFrame, since: int | Non
         .with_columns(bought=pl.col("revenue").is_not_null(), revenue=pl.col("revenue").fill_null(0))
     )
     clicks = events.select("session_id", id="recommendation_id", clicked=True).drop_nulls().unique()
+    # Every kind of page is answered, also those whose answers the shop never displays.
+    clicked = pl.col("clicked")
+    displayed = clicked.any().over("page") | ~clicked.any()
     saw = (
         shown.join(clicks, ["session_id", "id"], "left")
+        .with_columns(displayed=displayed)
         .group_by("session_id")
         .agg(
             arm=pl.when(pl.col("arm").n_unique() == 1).then(pl.col("arm").first()),
-            shown=pl.col("id").n_unique(),
+            shown=pl.col("id").filter("displayed").n_unique(),
             clicked=pl.col("id").filter("clicked").n_unique(),
         )
     )

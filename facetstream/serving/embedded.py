@@ -64,7 +64,7 @@ class Embedded:
         return self._store.delete(deletion), False
 
     async def submit(self, message: bytes) -> bytes | None:
-        """The answer to the message's last view or search, once its events are stored.
+        """The answer to the message's last event that has a page, once its events are stored.
 
         Raises `BadRecord` for a bad message, and `UserError` when the disk fails.
         """

@@ -14,6 +14,7 @@ from facetstream.schemas.errors import UserError
 from facetstream.schemas.event import Event
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings import Settings
+from facetstream.serving.advice import retraining_advice
 from facetstream.serving.arms import Arms
 from facetstream.serving.snapshots import last_good, signature, snapshot
 from facetstream.state.session import DEFAULT_TTL, Session
@@ -44,6 +45,7 @@ class Service:
         """Of the folders, just before they were first loaded."""
         self.refusal: str | None = None
         """Why a folder could not be served at the start."""
+        self._advised: set[str] = set()
         self.arms = self.load(or_last_good=lasting)
         self.on_step: list[OnStep] = []
         """Each is called with a batch's events, their answers and the seconds that they took."""
@@ -72,6 +74,9 @@ class Service:
         ) as model:
             recommender = Recommender(model, self.settings, self.session_ttl, arm=arm, baseline=baseline)
             recommender.warm_up()
+        if (advice := retraining_advice(model.manifest)) and advice not in self._advised:
+            self._advised.add(advice)  # Each change of a feed loads the model again.
+            log.warning("%s", advice)
         return recommender
 
     def _ready_or_last_good(self, folder: Path, arm: str | None) -> Recommender:

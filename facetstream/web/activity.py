@@ -3,12 +3,12 @@
 import asyncio
 import time
 from bisect import bisect_left
-from collections import OrderedDict, deque
+from collections import Counter, OrderedDict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from facetstream.answers.batch import Answers
-from facetstream.schemas.event import Event
+from facetstream.answers.batch import Answers, PageAnswers
+from facetstream.schemas.event import PAGES, Event
 from facetstream.state.deletion import Deletion
 
 STEP_BUCKETS = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1]
@@ -20,9 +20,10 @@ _RECENT, _RECENT_SECONDS = 12, 600
 class Totals:
     events: int = 0
     answers: int = 0
+    views: int = 0
     fallbacks: int = 0
     followed: int = 0
-    """Sampled answers after which the shopper viewed another product."""
+    """Sampled views after which the shopper viewed another product."""
     hits: int = 0
     """Those of them that had offered that product."""
 
@@ -30,6 +31,8 @@ class Totals:
 class Activity:
     def __init__(self) -> None:
         self.totals = Totals()
+        self.pages = Counter(dict.fromkeys(PAGES.values(), 0))
+        """Answers, by their kind of page."""
         self.history = deque([(time.monotonic(), Totals())], maxlen=61)
         """The totals, second by second."""
         self.steps, self.step_seconds = [0] * (len(STEP_BUCKETS) + 1), 0.0
@@ -44,17 +47,24 @@ class Activity:
         self.step_seconds += seconds
         for positions, page in answers.parts:
             self.totals.answers += len(positions)
-            for row, (position, pivot) in enumerate(
-                zip(positions, page.requests.pivots.tolist(), strict=True)
-            ):
-                if (event := events[position]).type != "view" or event.robot:
-                    continue
+            self.pages[page.page] += len(positions)
+            self._see_page([events[position] for position in positions], page)
+        self.totals.views = self.pages["product"]
+
+    def _see_page(self, events: list[Event], page: PageAnswers) -> None:
+        viewed = page.page == "product"
+        for row, (event, pivot) in enumerate(zip(events, page.requests.pivots.tolist(), strict=True)):
+            if event.robot:
+                continue
+            if viewed:
                 self.totals.fallbacks += not pivot
                 if event.session_id in self._watched:
                     self._judge(event.session_id, page.pivot(row))
-                self._until_sample -= 1
-                if not self._until_sample:
-                    self._watch(event.session_id, page.pivot(row), page.alternatives(row))
+            self._until_sample -= 1
+            if not self._until_sample:
+                if viewed:
+                    self._watched[event.session_id] = page.pivot(row), page.alternatives(row)
+                self._sampled(event.session_id)
 
     def recent_sessions(self) -> list[str]:
         since = time.monotonic() - _RECENT_SECONDS
@@ -73,9 +83,8 @@ class Activity:
             self._until_sample = min(self._until_sample, self._stride)
             self.history.append((time.monotonic(), replace(self.totals)))
 
-    def _watch(self, session_id: str, pivot: str, offered: list[str]) -> None:
+    def _sampled(self, session_id: str) -> None:
         self._until_sample = self._stride
-        self._watched[session_id] = pivot, offered
         self._recent[session_id] = time.monotonic()
         self._recent.move_to_end(session_id)
         for kept, most in (self._watched, _WATCHED), (self._recent, _RECENT):

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
@@ -14,7 +15,7 @@ from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.requests import ClientDisconnect
 
 from facetstream.schemas.errors import UserError
-from facetstream.schemas.event import Event
+from facetstream.schemas.event import Event, Page
 from facetstream.schemas.recommendation import Recommendation
 from facetstream.serving.embedded import Embedded
 from facetstream.sources.messages import BadRecord
@@ -41,7 +42,7 @@ register_url_convertor("any", _AnyText())
 def create_app(node: Node, extras: Sequence[APIRouter] = ()) -> Guard:
     app = FastAPIOffline(
         title="facetstream",
-        summary="The filters to offer next, and alternatives with a true reason.",
+        summary="Filters, alternatives, ordered results, complements and picks, from one session.",
         version=version("facetstream"),
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
@@ -56,11 +57,19 @@ def create_app(node: Node, extras: Sequence[APIRouter] = ()) -> Guard:
     @app.get(
         "/sessions/{session_id:any}/recommendation",
         response_model=Recommendation,
-        responses={404: {"description": "No such session"}, 503: {"description": "Its worker is not ready"}},
+        responses={
+            404: {"description": "No such session, or it has had no such page"},
+            422: {"description": "Not a kind of page"},
+            503: {"description": "Its worker is not ready"},
+        },
     )
-    async def latest_recommendation(session_id: str) -> Response:
-        """The answer to the session's last view, by the model and the catalogue as they are now."""
-        return Response(await node.latest(id_in(session_id)), media_type=_JSON)
+    async def latest_recommendation(session_id: str, page: Page = "product") -> Response:
+        """What a page shows the session, by the model and the catalogue as they are now.
+
+        `product` answers its last view, and `results` its last search. `cart` and `home` answer the session
+        as it stands. For `home`, a session that does not exist gets the picks of a first visit.
+        """
+        return Response(await node.latest(id_in(session_id), page), media_type=_JSON)
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
@@ -85,6 +94,12 @@ def create_app(node: Node, extras: Sequence[APIRouter] = ()) -> Guard:
         log.error("%s", error)
         return JSONResponse({"detail": _STORE_FAILED}, 503)
 
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(_: Request, error: RequestValidationError) -> Response:
+        """As one sentence, like every other error."""
+        first = error.errors()[0]
+        return JSONResponse({"detail": f"{first['loc'][-1]}: {first['msg']}."}, 422)
+
     for router in dashboard(node), *extras:
         app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
@@ -99,7 +114,7 @@ def _take_events(app: FastAPI, engine: Embedded, max_body: int) -> None:
         "/events",
         response_model=Recommendation,
         responses={
-            204: {"description": "Stored, and not a view or a search"},
+            204: {"description": "Taken in, with no page to answer, as for a purchase"},
             413: {"description": "The body is too long"},
             422: {"description": "Not an event"},
         },

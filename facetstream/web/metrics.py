@@ -29,7 +29,7 @@ class _NodeCollector(Collector):
         totals = activity.totals
         for name, meaning, count in [
             ("events", "Events taken in, repeats included.", totals.events),
-            ("recommendations", "Views and searches answered.", totals.answers),
+            ("recommendations", "Events answered, of every page.", totals.answers),
             ("fallbacks", "Views of a product that the catalogue lacks.", totals.fallbacks),
             ("sampled_views", "Sampled answers that a view of another product followed.", totals.followed),
             ("sampled_hits", "Those of them that had offered that product.", totals.hits),
@@ -42,6 +42,7 @@ class _NodeCollector(Collector):
         ]:
             yield GaugeMetricFamily(f"facetstream_{name}", meaning, float(level))
 
+        yield _counts("pages", "Events answered, by their kind of page.", "page", activity.pages)
         letters = {kind: engine.dead_letters[kind] for kind in get_args(Kind)}
         yield _counts("dead_letters", "Messages set aside or refused.", "kind", letters)
         yield _counts("reloads", "Changes of the model or catalogue on disk.", "outcome", reloader.outcomes)

@@ -9,12 +9,13 @@ from fastapi import HTTPException
 
 from facetstream.recommender import PastEvent
 from facetstream.schemas.dead_letter import Kind
+from facetstream.schemas.event import Page
 from facetstream.schemas.text import required_id
 from facetstream.serving.batching import Batcher
 from facetstream.serving.reloading import Reloader
 from facetstream.serving.service import Service
 from facetstream.state.deletion import Deletion
-from facetstream.state.session import TYPE, Session
+from facetstream.state.session import Session
 from facetstream.web.activity import Activity
 
 
@@ -50,22 +51,22 @@ class Node:
         engine.on_deleted.append(self.activity.forget)
         self._reads = Batcher(self._answer_again)
 
-    async def latest(self, session_id: str) -> bytes | None:
-        """The answer to its last view, without what the shopper has met since."""
-        session = await self.session(session_id)
-        if not (views := [at for at, entry in enumerate(session.entries) if entry[TYPE] == "view"]):
-            raise HTTPException(404, "The session has no view.")
-        return await self._reads.ask(PastEvent(session_id, session, views[-1], for_now=True))
+    async def latest(self, session_id: str, page: Page) -> bytes | None:
+        """What that page would show now. A shopper's first page may be the home page, before any event."""
+        session = await self.session(session_id, or_new=page == "home")
+        if not (past := PastEvent.for_page(session_id, session, page)):
+            raise HTTPException(404, f"The session has no {'view' if page == 'product' else 'search'}.")
+        return await self._reads.ask(past)
 
     def _answer_again(self, reads: list[PastEvent]) -> list[bytes | None]:
         return self.service.arms.answer_again(reads).json()
 
-    async def session(self, session_id: str) -> Session:
+    async def session(self, session_id: str, *, or_new: bool = False) -> Session:
         try:
             session = await self.engine.lookup(session_id)
         except TimeoutError:
             # Not 404: it may well exist.
             raise HTTPException(503, "The session's worker is not ready.", {"retry-after": "1"}) from None
-        if not session:
+        if not (session or or_new):
             raise HTTPException(404, "No such session.")
-        return session
+        return session or Session()

@@ -7,6 +7,7 @@ import orjson
 import pytest
 
 from facetstream.agents.worker import Worker
+from facetstream.schemas.event import PAGES
 from facetstream.schemas.settings.kafka import KafkaSettings
 from facetstream.state.session import DEFAULT_TTL, ITEM
 from facetstream.streams.cluster import Cluster, run
@@ -26,7 +27,7 @@ class Mirror:
         is_new = session.add([event.event_id, event.timestamp, event.type, event.item_id], self.ttl)
         if self.broken or event.item_id == "poison":
             raise ArithmeticError(event.session_id)
-        if not is_new or event.type != "view":
+        if not is_new or event.type not in PAGES:
             return None
         history = [entry[ITEM] for entry in session.in_time_order()]
         return orjson.dumps(

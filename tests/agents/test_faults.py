@@ -1,9 +1,11 @@
 """Worker processes with a real model. `python -m benchmarks.faults` is the long form."""
 
 import asyncio
+import json
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 from aiokafka import AIOKafkaConsumer
 from aiokafka.errors import KafkaConnectionError
@@ -11,6 +13,7 @@ from aiokafka.errors import KafkaConnectionError
 from benchmarks.faults.__main__ import FAILURES
 from benchmarks.faults.runner import Run
 from benchmarks.faults.traffic import traffic, write_log
+from facetstream.schemas.event import EventType
 from facetstream.state.partition import CLAIM, POSITION
 from facetstream.streams import aiokafka_internals, member
 from facetstream.streams.broker import LocalBroker
@@ -25,6 +28,7 @@ def test_a_short_fault_run_loses_nothing(cluster, shop, model, tmp_path):
     verdict = run(Run(tmp_path, model, log, cluster, seed=1, source=True).carry_out(faults))
     assert not any(verdict[failure] for failure in FAILURES), verdict
     assert verdict["answers"] > 3000
+    assert {json.loads(line)["type"] for line in log.read_bytes().splitlines()} == set(get_args(EventType))
 
 
 def test_a_worker_waits_for_an_absent_broker_and_says_so_once(start, tmp_path, caplog):

@@ -25,7 +25,7 @@ SECRET = "jane@example.com"
 
 
 def test_each_view_is_answered_once_and_other_events_are_counted(cluster, start):
-    produce(cluster, [view("a", 1), view("b", 2), view("a", 3, type="cart"), view("a", 1), view("a", 4)])
+    produce(cluster, [view("a", 1), view("b", 2), view("a", 3, type="purchase"), view("a", 1), view("a", 4)])
     running, delivered = start(), []
     running.worker.on_delivered.append(lambda events, answers: delivered.extend(filter(None, answers)))
     assert sequences(cluster, 3) == {"a": [1, 3], "b": [1]}
@@ -153,7 +153,7 @@ def test_answers_use_the_partitions_that_their_topic_has(cluster, start, partiti
 
 def test_a_bot_costs_one_capped_value_and_starves_no_other_partition(cluster, start):
     produce(
-        cluster, [view("bot", n, type="cart") for n in range(20_000)] + [view("bot", 20_000)], partition=0
+        cluster, [view("bot", n, type="purchase") for n in range(20_000)] + [view("bot", 20_000)], partition=0
     )
     produce(cluster, [view("shopper", 1, timestamp=START)], partition=1)
     running, order = start(), []

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,8 @@ from facetstream.state.session import Session
 from facetstream.state.store import SessionStore
 from facetstream.streams.broker import free_port
 from facetstream.streams.cluster import Cluster, run
-from tests.kafka import PASSWORD, START, answers, produce, records, view
+from tests.kafka import PASSWORD, START, administer, answers, produce, records, view
+from tests.serving.variants import every_page
 
 COMMAND = [sys.executable, "-c", "from facetstream.cli.app import main; main()"]
 MARKUP = "[bold]\x1b[31m\tb"
@@ -147,6 +149,28 @@ def test_session_reads_an_embedded_store_beside_its_writer_with_few_imports(tmp_
         assert not {"pydantic_settings", "polars", "numpy", "faust", "aiokafka"} & set(imports.split())
         facetstream("session", "delete", MARKUP, "--state", tmp_path)
         assert facetstream("session", "list", "--state", tmp_path, "--json") == ""
+
+
+def test_tail_and_session_show_tell_every_page(cluster, model, tmp_path):
+    log, state = write_feed(tmp_path / "log.jsonl", every_page("s").values()), tmp_path / "state"
+    replayed = facetstream("replay", "--events", log, "--model", model, "--state", state).splitlines()
+    administer(cluster, lambda topics: topics.ensure(cluster.recommendations))
+    produce(cluster, [(b"s", line.encode()) for line in replayed], cluster.recommendations)
+    tailed = facetstream("tail", "--no-follow", "--broker", cluster.address, "--prefix", cluster.prefix)
+    home, results, product, cart = tailed.strip().split("\n\n")
+    assert product.startswith("s #3 viewed p1003")
+    ranking = ", ".join(one["item_id"] for one in json.loads(replayed[1])["ranking"])
+    assert results.startswith(f"s #2 searched\n  ranking   {ranking}")
+    for text, heading, shelf in [
+        (home, "s #1 opened the home page", json.loads(replayed[0])["picks"]),
+        (cart, "s #4 changed the cart", json.loads(replayed[3])["complements"]),
+    ]:
+        assert text.startswith(heading) and shelf
+        assert all(re.search(f"{re.escape(one['explanation'])}: .*{one['item_id']}", text) for one in shelf)
+
+    shown = facetstream("session", "show", "s", "--state", state)
+    assert "    filters: category: Jackets\n    results: p1003, unheard-of, p1004\n" in shown
+    assert shown.splitlines()[-1].startswith("In the cart: p1003 (Cove ")
 
 
 def test_mistakes_are_explained(cluster, tmp_path):

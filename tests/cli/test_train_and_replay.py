@@ -59,7 +59,7 @@ def test_replay_needs_no_torch_and_goes_on_from_its_state(run, tmp_path, shop, m
         for name in ("first", "second")
     ]
     assert "".join(halves) == (tmp_path / "recs.jsonl").read_text()
-    assert len(lines("".join(halves))) == sum(",view," in row for row in rows[:200])
+    assert len(lines("".join(halves))) == sum(",purchase," not in row for row in rows[:200])
 
 
 def test_training_without_torch_names_the_extra(run, shop):

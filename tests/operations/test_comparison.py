@@ -72,6 +72,19 @@ def test_repeats_count_once_and_mixed_sessions_have_no_arm():
     assert session_outcomes(events, shown, START + 2000).is_empty()
 
 
+def test_a_page_that_the_shop_does_not_display_leaves_the_click_through_alone():
+    pages = ["product", "product", "cart", "home"]
+    shown = shown_in(
+        json.dumps({"session_id": "a", "id": f"r{n}", "page": page}).encode() for n, page in enumerate(pages)
+    )
+
+    def counts(*clicked):
+        log = [event("a", n, recommendation_id=id) for n, id in enumerate(clicked)]
+        return session_outcomes(read_events(pl.DataFrame(log)).frame, shown).select("shown", "clicked").row(0)
+
+    assert [counts("other"), counts("r0"), counts("r0", "r3")] == [(4, 0), (2, 1), (3, 2)]
+
+
 def test_an_order_counts_once_and_refunds_are_taken_off():
     def order(session, number, order_id, item="p1", amount=100.0):
         return event(session, number, type="purchase", order_id=order_id, item_id=item, amount=amount)

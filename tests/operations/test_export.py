@@ -25,6 +25,8 @@ def test_exports_add_up_to_the_topic(cluster, tmp_path):
     events = [event(f"00{number % 7}", number) for number in range(30)]
     events[3] |= {"type": "purchase", "amount": 9.5, "recommendation_id": "r1", "timestamp": START + 3001}
     events[4] |= {"type": "search", "item_id": None, "item_ids": ["a|b"], "filters": {"color": "Navy"}}
+    events[5] |= {"type": "visit", "item_id": None}
+    events[6] |= {"type": "cart_remove"}
     produce(cluster, [*messages(events[:20]), (b"x", b"{"), (b"x", None)])
     options = "--broker", cluster.address, "--prefix", cluster.prefix, "--out", tmp_path
     assert "Exported 20 events" in (said := facetstream("export", *options)) and "2 invalid" in said

@@ -44,6 +44,9 @@ def test_concurrent_messages_share_a_batch_and_keep_their_order(service, send):
         {"event_id": None},
         {"item_id": "sku-1"},
         {"type": "search", "item_ids": ["p1001", "p1100", "p1200"]},
+        {"type": "cart"},
+        {"type": "cart_remove"},
+        {"type": "visit", "event_id": None},
     ],
 )
 @pytest.mark.parametrize("earlier", [0, 2])

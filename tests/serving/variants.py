@@ -36,3 +36,14 @@ def parsed(session_id, number, **fields):
 
 def offered(answer):
     return [item["item_id"] for group in answer["groups"] for item in group["items"]]
+
+
+def every_page(session_id):
+    """By page, in time order, the events of a session that has each once."""
+    search = {"item_ids": ["p1003", "unheard-of", "p1004"], "filters": {"category": "Jackets"}}
+    return {
+        "home": event(session_id, 1, type="visit", item_id=None),
+        "results": event(session_id, 2, type="search", item_id=None, **search),
+        "product": event(session_id, 3),
+        "cart": event(session_id, 4, type="cart", item_id="p1003"),
+    }

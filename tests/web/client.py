@@ -43,8 +43,9 @@ class Client:
     def post(self, event, **headers):
         return self.request("/events", json.dumps(event), **headers)
 
-    def latest(self, session_id, **headers):
-        return self.request(f"/sessions/{quote(session_id, safe='')}/recommendation", **headers)
+    def latest(self, session_id, page=None, **headers):
+        query = f"?page={page}" if page else ""
+        return self.request(f"/sessions/{quote(session_id, safe='')}/recommendation{query}", **headers)
 
     def delete(self, kind, id):
         return self.request(f"/{kind}/{quote(id, safe='')}", method="DELETE")

@@ -14,7 +14,7 @@ from facetstream.state.deletion import Deletion
 from facetstream.state.session import Session
 from facetstream.state.store import delete_from_folder
 from tests.kafka import eventually
-from tests.serving.variants import START, event, offered
+from tests.serving.variants import START, event, every_page, offered
 from tests.web.client import facetstream, process
 
 
@@ -33,14 +33,38 @@ def test_concurrent_shoppers_get_the_answers_of_the_step(serve, model, shop):
             assert [reply.status for reply in replies] == [200 if one else 204 for one in expected]
             for reply, answer in zip(replies, expected, strict=True):
                 assert not answer or offered(reply.json) == offered(json.loads(answer))
-            last = [reply.json for reply in replies if reply.body][-1]
+            last = [reply.json for reply in replies if reply.body and reply.json["pivot"]][-1]
             latest = client.latest(events[0].session_id).json
-            assert (latest["id"], latest["sequence"], offered(latest)) == (
-                last["id"],
-                last["sequence"],
-                offered(last),
-            )
+            assert (latest["id"], latest["sequence"]) == (last["id"], last["sequence"])
+            assert offered(latest) == offered(last) or events[-1].type != "view"
     assert client.metric("facetstream_events_total") == sum(map(len, sessions))
+
+
+def test_each_page_can_be_read_as_it_was_answered(serve):
+    client = serve()
+    for page, sent in every_page("s").items():
+        posted = client.post(sent)
+        assert posted.json["page"] == page and client.latest("s", page).body == posted.body
+        assert client.metric("facetstream_pages_total", page=page) == 1
+    assert client.latest("s").body == client.latest("s", "product").body
+    assert client.request("/api/status").json["totals"]["views"] == 1
+    wrong = client.latest("s", "checkout")
+    assert wrong.status == 422 and "'results'" in wrong.json["detail"]
+
+
+def test_the_cart_and_home_are_read_as_the_session_stands(serve):
+    client = serve()
+    first_visit = client.latest("s", "home").json
+    assert (len(first_visit["picks"]), first_visit["sequence"]) == (10, 0)
+    assert [client.latest("s", page).status for page in ("product", "results", "cart")] == [404] * 3
+
+    favourite = first_visit["picks"][0]["item_id"]
+    client.post(event("s", 1, type="cart", item_id=favourite))
+    assert client.request("/api/status").json["sessions"] == ["s"]
+    assert client.post(event("s", 2, type="purchase", item_id=favourite)).status == 204
+    assert favourite not in [one["item_id"] for one in client.latest("s", "home").json["picks"]]
+    assert client.latest("s", "cart").json["sequence"] == 2
+    assert client.latest("s", "results").json["detail"] == "The session has no search."
 
 
 @pytest.mark.parametrize("session_id", ["a/b/recommendation", "<b>ö?#%2F", "..", "a\nb"])

@@ -8,12 +8,12 @@ from contextlib import ExitStack
 from facetstream.operations.promotion import promote
 from facetstream.streams.broker import free_port
 from tests.kafka import answers, eventually, produce
-from tests.serving.variants import event, offered, variant
+from tests.serving.variants import event, every_page, offered, variant
 from tests.web.client import process
 
 
-def settled(worker, session_id):
-    return eventually(lambda: (reply := worker.latest(session_id)).status != 503 and reply)
+def settled(worker, session_id, page=None):
+    return eventually(lambda: (reply := worker.latest(session_id, page)).status != 503 and reply)
 
 
 def test_any_worker_answers_for_any_session_and_takes_up_a_new_model(cluster, model, tmp_path):
@@ -44,7 +44,13 @@ def test_any_worker_answers_for_any_session_and_takes_up_a_new_model(cluster, mo
                     offered(published[name][0]),
                 )
             assert settled(worker, "nobody").status == 404
+            assert len(settled(worker, "nobody", "home").json["picks"]) == 10
             assert worker.post(event("s", 1)).status == 404
+
+        for count, (page, sent) in enumerate(every_page("tour").items(), len(names) + 1):
+            produce(cluster, [(b"tour", json.dumps(sent).encode())])
+            answer = answers(cluster, count)["tour"][-1]
+            assert [settled(worker, "tour", page).json for worker in workers] == [answer] * 2
 
         def both():
             return [settled(worker, "s0").json for worker in workers]

@@ -26,7 +26,7 @@ groups:
         annotations:
           summary: Over 1% of the messages cannot be used. The dead letters say why.
       - alert: FacetstreamUnknownProducts
-        expr: rate(facetstream_fallbacks_total[15m]) > 0.1 * rate(facetstream_recommendations_total[15m])
+        expr: rate(facetstream_fallbacks_total[15m]) > ignoring (page) 0.1 * rate(facetstream_pages_total{page="product"}[15m])
         for: 15m
         labels: { severity: warning }
         annotations:

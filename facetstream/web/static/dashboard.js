@@ -34,7 +34,7 @@ function showStrip(status) {
     figure("throughput", "Throughput", count(Math.round(rate)), "events a second", sparkline(status.rates)),
     figure("lag", "Lag", count(status.lag), "events waiting"),
     figure("dead-letters", "Dead letters", count(status.dead_letters), `${status.kafka ? "set aside" : "refused"} since the start`),
-    figure("fallbacks", "Fallbacks", share("fallbacks", "answers"), "of views, on unknown products"),
+    figure("fallbacks", "Fallbacks", share("fallbacks", "views"), "of views, on unknown products"),
     figure("hit-rate", "Live hit rate", share("hits", "followed"), `of ${count(minute("followed"))} next views had been offered`),
   );
 }
