@@ -48,7 +48,7 @@ def integer_program(utilities):
 def methods(shop, views, exact):
     """On the same utilities. The integer program is slow, so it runs on the first few views only."""
     recommender, random = shop.recommender(), np.random.default_rng(0)
-    cases, settings = shop.scored(recommender).truth.cases, recommender.settings
+    cases, settings = shop.scored(recommender).views.cases, recommender.settings
     cases = cases.take(random.permutation(np.flatnonzero(cases.targets[:, ALTERNATIVE]))[:views])
     context, targets = recommender.context(cases.requests), cases.targets[:, ALTERNATIVE]
     pool = product.rank(context, settings).pool
@@ -90,8 +90,10 @@ def shapes(shop):
     }
     for name, assignments in (named | {"published utility": ["utility=published"]}).items():
         scored = shop.scored(shop.recommender(serving=(f"groups.{one}" for one in assignments)))
-        distinct = np.mean([len(set(shown) - {0}) for shown in scored.lists.alternatives.tolist()])
-        row(name, cell(scored.bootstrap, scored.scores["alternatives_hit"]), f"{distinct:.1f}")
+        distinct = np.mean(
+            [len(set(shown) - {0}) for shown in scored.offers["product"].alternatives.tolist()]
+        )
+        row(name, cell(scored.bootstraps["product"], scored.scores["alternatives_hit"]), f"{distinct:.1f}")
 
 
 def main():

@@ -10,8 +10,8 @@ from scipy import sparse
 from benchmarks.quality.shop import ShopFolder, cell, row
 from facetstream.arrays.matrices import strongest
 from facetstream.evaluation.answers import Lists
-from facetstream.evaluation.baselines import Baselines
-from facetstream.evaluation.report import HEADLINES
+from facetstream.evaluation.baselines.offers import baseline_offers
+from facetstream.evaluation.report import HEADLINES, PAGE_OF
 from facetstream.training.data import rows_of
 
 _VALUE_TOKENS = ["signals=networks", "attribert.tokens=value", "attribert.history=6"]
@@ -28,11 +28,11 @@ def peer_lists(path, recommender, scored, baseline: Lists) -> Lists:
     """The peer's distribution over products, summed by value. Where it knows no product yet, the baseline."""
     catalog, histories, found = (
         recommender.model.catalog,
-        scored.truth.cases.requests.histories,
+        scored.views.cases.requests.histories,
         np.load(path),
     )
-    shape, cases = (len(histories.anchors), len(catalog)), np.argsort(scored.positions)
-    at = cases[np.searchsorted(scored.positions, found["positions"], sorter=cases)]
+    shape, cases = (len(histories.anchors), len(catalog)), np.argsort(scored.views.cases.positions)
+    at = cases[np.searchsorted(scored.views.cases.positions, found["positions"], sorter=cases)]
     rows = rows_of(pl.Series(found["items"]), catalog)
     chances = sparse.csr_array((np.exp(found["logits"].astype(float)), (at, rows)), shape)
     owners, items = histories.items.flat()
@@ -57,14 +57,20 @@ def main():
     scores = {"default": default.scores}
     scores |= {name: shop.scored(shop.recommender(name, VARIANTS[name])).scores for name in options.variants}
     if shop.test_pairs is None:
-        lists = Baselines(recommender).lists(default.truth.cases.requests.histories)
+        requests = {page: truth.cases.requests for page, truth in default.truths.items()}
+        offers = baseline_offers(recommender, requests, default.log)
         if options.peer:
-            lists["peer"] = peer_lists(options.peer, recommender, default, lists["echo"])
-        scores |= {name: default.truth.scores(listed) for name, listed in lists.items()}
-    measures = [name for name in [*HEADLINES, "pair_recall"] if name in default.scores]
-    row(shop.name, *measures)
-    for method, found in scores.items():
-        row(method, *(cell(default.bootstrap, found[name], default.scores[name]) for name in measures))
+            offers["product", "peer"] = peer_lists(
+                options.peer, recommender, default, offers["product", "echo"]
+            )
+        scores |= {name: default.truths[page].scores(found) for (page, name), found in offers.items()}
+    for page, bootstrap in default.bootstraps.items():
+        named = [name for name in [*HEADLINES, "pair_recall"] if PAGE_OF.get(name, "product") == page]
+        if measures := [name for name in named if name in default.scores]:
+            row(shop.name, *measures)
+        for method, found in scores.items():
+            if found.keys() & measures:
+                row(method, *(cell(bootstrap, found.get(name), default.scores[name]) for name in measures))
 
 
 if __name__ == "__main__":

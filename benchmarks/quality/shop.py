@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from facetstream.cli.config import settings_from
-from facetstream.evaluation.evaluate import Scored
+from facetstream.evaluation.scored import Scored
 from facetstream.evaluation.text import with_margin
 from facetstream.operations.training import train_model
 from facetstream.recommender import Recommender
@@ -49,9 +49,11 @@ class ShopFolder:
     def scored(self, recommender: Recommender) -> Scored:
         scored = Scored(recommender, self.test)
         if self.test_pairs is not None:
-            related, pivots = self.related(recommender.model.catalog), scored.truth.cases.requests.pivots
+            related, pivots = self.related(recommender.model.catalog), scored.views.cases.requests.pivots
             wanted = (related > 0).sum(1)[pivots]
-            hits = np.count_nonzero(weights_of(related, pivots, scored.lists.alternatives), axis=1)
+            hits = np.count_nonzero(
+                weights_of(related, pivots, scored.offers["product"].alternatives), axis=1
+            )
             scored.scores = {"pair_recall": hits / np.where(wanted, wanted, np.nan)}
         return scored
 
@@ -66,7 +68,7 @@ def weights_of(related, pivots, candidates):
 
 def cell(bootstrap, scores, reference=None) -> str:
     """A mean with its margin, or with its difference from a reference and the margin of that."""
-    if not (mean := bootstrap.mean(scores)):
+    if scores is None or not (mean := bootstrap.mean(scores)):
         return "-"
     if reference is None or reference is scores:
         return with_margin(mean)

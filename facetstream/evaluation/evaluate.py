@@ -1,149 +1,116 @@
-"""Replays held-out sessions through the serving step and scores the answers."""
+"""Replays held-out sessions through the serving step, and sets the scores beside the baselines'."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import polars as pl
 
 from facetstream.arrays import Array
-from facetstream.counts.log import Log
-from facetstream.counts.tables import VIEWS
+from facetstream.counts.tables import VIEWS, Counts
 from facetstream.evaluation import metrics
-from facetstream.evaluation.answers import Lists, model_lists
-from facetstream.evaluation.baselines import BASELINES, Baselines
-from facetstream.evaluation.bootstrap import Bootstrap
-from facetstream.evaluation.report import HEADLINES, MEANINGS, Lead, Measures, Report, Slice
-from facetstream.evaluation.truth import Truth
+from facetstream.evaluation.answers import Lists, Offers
+from facetstream.evaluation.baselines.offers import baseline_offers
+from facetstream.evaluation.report import HEADLINES, MEANINGS, OWN, PAGE_OF, Lead, Measures, Report, Slice
+from facetstream.evaluation.scored import Scored
+from facetstream.evaluation.verdict import verdict_on, warnings_of
 from facetstream.recommender import Recommender
 from facetstream.schemas.errors import UserError
-from facetstream.training.cases import shopping_in
 
-_FEWEST_SESSIONS = 30
 _LENGTHS = {
     "first event": (1, 1),
     "2nd or 3rd event": (2, 3),
     "4th to 9th event": (4, 9),
     "10th or later": (10, np.inf),
 }
+Scores = dict[str, dict[str, Array]]
+"""By method, measure and case."""
 
 
-class Scored:
-    """One model's answers to one log, scored view by view."""
+def evaluate(
+    recommender: Recommender,
+    events: pl.DataFrame,
+    *,
+    frozen: Recommender | None = None,
+    learning: bool = False,
+    check_overlap: bool = True,
+) -> Report:
+    """`events` is a time-sorted log. With `learning`, the baselines also count its earlier events.
 
-    def __init__(self, recommender: Recommender, events: pl.DataFrame) -> None:
-        model = recommender.model
-        shopping = shopping_in(
-            events, model.catalog, recommender.phrases.find, recommender.session_ttl, known_only=False
-        )
-        self.log, views = shopping.log, shopping.cases.on("product")
-        if not len(views.positions):
-            raise UserError("The log has no views to evaluate on.")
-        self.positions, self.truth = views.positions, Truth(self.log, views, model)
-        self.lists = model_lists(recommender, events, self.positions)
-        self.scores = self.truth.scores(self.lists)
-        self.bootstrap = Bootstrap(self.truth.cases.sessions)
+    `frozen` is the same model learning nothing, to show beside one that learns. It implies `learning`.
+    """
+    own = {"model": Scored(recommender, events)} | ({"frozen": Scored(frozen, events)} if frozen else {})
+    # The baselines start from the counts that training left.
+    scored, trained = own.get("frozen", own["model"]), frozen or recommender
+    if not scored.truths:
+        raise UserError("The log has no view or cart to evaluate on.")
+    learning, model = learning or frozen is not None, trained.model
+    scores: Scores = {method: one.scores for method, one in own.items()}
+    on_views = {method: one.offers["product"] for method, one in own.items() if "product" in one.offers}
+    requests = {page: truth.cases.requests for page, truth in scored.truths.items()}
+    for (page, method), offers in baseline_offers(trained, requests, scored.log, learning=learning).items():
+        scores[method] = scored.truths[page].scores(offers)
+        on_views |= {method: offers} if page == "product" else {}
 
-
-def evaluate(recommender: Recommender, events: pl.DataFrame, *, check_overlap: bool = True) -> Report:
-    """`events` is a time-sorted log."""
-    scored, model = Scored(recommender, events), recommender.model
-    truth, bootstrap = scored.truth, scored.bootstrap
-    lists: dict[str, Lists] = {
-        "model": scored.lists,
-        **Baselines(recommender).lists(truth.cases.requests.histories),
-    }
-    scores = {"model": scored.scores} | {name: truth.scores(lists[name]) for name in BASELINES}
-
-    def measures(names: list[str], views: Array | bool = True) -> dict[str, Measures]:
-        return {
-            method: {
-                name: found
-                for name in names
-                if (found := bootstrap.mean(np.where(views, by_name[name], np.nan)))
-            }
-            for method, by_name in scores.items()
-        }
-
-    methods, leads = measures(list(MEANINGS)), {}
-    for name in HEADLINES:
-        if name in methods["model"]:
-            rival = max(BASELINES, key=lambda baseline: methods[baseline][name].value)
-            if lead := bootstrap.mean(scores["model"][name] - scores[rival][name]):
-                leads[name] = Lead(baseline=rival, **lead.model_dump())
-
-    known = model.counts.products[truth.cases.requests.pivots, VIEWS] > 0
-    parts = {
-        name: (truth.lengths >= least) & (truth.lengths <= most) for name, (least, most) in _LENGTHS.items()
-    }
-    parts |= {"known product": known, "new product": ~known}
-    values, informative = (
-        len(model.catalog.vocabulary) - 1,
-        np.unique(truth.cases.sessions[truth.cases.targets.any(1)]),
-    )
+    methods = _measures(scored, scores, MEANINGS)
+    leads = dict(_leads(scored, scores, methods))
+    deciding = {name: lead for name, lead in leads.items() if name in scored.deciding}
+    verdict, advice = verdict_on(deciding, scored.telling_sessions)
+    last_trained = model.manifest.learned.last_session_start if check_overlap else None
     return Report(
         model_version=recommender.version,
         sessions=len(scored.log.lengths),
-        views=len(truth.lengths),
+        views=len(scored.views.lengths),
+        pages={page: len(truth.cases.steps) for page, truth in scored.truths.items()},
+        has_visits=scored.has_visits,
+        learning=learning,
         methods=methods,
         coverage={
-            method: {
-                target: round(metrics.coverage(getattr(listed, target), values), 4)
-                for target in Lists._fields[:2]
-            }
-            for method, listed in lists.items()
+            method: _coverage(offers, len(model.catalog.vocabulary)) for method, offers in on_views.items()
         },
         leads=leads,
-        slices=[
-            Slice(name=name, views=int(views.sum()), methods=measures(HEADLINES, views))
-            for name, views in parts.items()
-            if views.any()
-        ],
-        **_verdict(leads, len(informative)),
-        warnings=list(
-            _warnings(scored.log, model.manifest.learned.last_session_start if check_overlap else None)
-        ),
+        slices=list(_slices(scored, scores, model.counts)),
+        verdict=verdict,
+        advice=advice,
+        warnings=list(warnings_of(scored.log, last_trained)),
     )
 
 
-def _verdict(leads: dict[str, Lead], sessions: int) -> dict[str, Any]:
-    ahead = ", ".join(name for name, lead in leads.items() if lead.low > 0)
-    behind = ", ".join(name for name, lead in leads.items() if lead.high < 0)
-    if sessions < _FEWEST_SESSIONS:
-        verdict, advice = (
-            "too little data",
-            f"No verdict: that takes {_FEWEST_SESSIONS} sessions that go on after a view, not {sessions}.",
-        )
-    elif ahead and behind:
-        verdict, advice = (
-            "mixed",
-            f"Deploy with care: it beats every baseline on {ahead}, but trails one on {behind}.",
-        )
-    elif ahead:
-        verdict, advice = (
-            "better",
-            f"Worth deploying: it beats every baseline on {ahead}, and trails on nothing.",
-        )
-    elif behind:
-        verdict, advice = (
-            "worse",
-            f"Not worth deploying: a simple baseline beats it on {behind}. Train on a longer log.",
-        )
-    else:
-        verdict, advice = (
-            "no better",
-            "Not shown to be worth deploying: it is level with the best simple baseline.",
-        )
-    return {"verdict": verdict, "advice": advice}
+def _measures(
+    scored: Scored, scores: Scores, names: Iterable[str], cases: Array | bool = True
+) -> dict[str, Measures]:
+    means = {
+        method: {
+            name: mean
+            for name in names
+            if name in by_name and (mean := scored.mean(name, np.where(cases, by_name[name], np.nan)))
+        }
+        for method, by_name in scores.items()
+    }
+    return {method: found for method, found in means.items() if found or method in OWN}
 
 
-def _warnings(log: Log, last_trained: int | None) -> Iterator[str]:
-    if last_trained is not None and (early := (log.starts < last_trained).mean()) > 0.005:
-        until = datetime.fromtimestamp(last_trained / 1000, UTC)
-        yield (
-            f"This log overlaps the training log: {early:.0%} of its sessions start before "
-            f"{until:%Y-%m-%d %H:%M} UTC. The scores flatter the model; evaluate on later sessions."
-        )
-    if (unknown := (log.items == 0).mean()) > 0.005:
-        yield f"{unknown:.0%} of the events name a product that the model's catalogue lacks."
+def _leads(scored: Scored, scores: Scores, methods: dict[str, Measures]) -> Iterator[tuple[str, Lead]]:
+    for name in HEADLINES:
+        rivals = {
+            one: found[name].value for one, found in methods.items() if name in found and one not in OWN
+        }
+        if rivals:
+            rival = max(rivals, key=rivals.__getitem__)
+            if lead := scored.mean(name, scores["model"][name] - scores[rival][name]):
+                yield name, Lead(baseline=rival, **lead.model_dump())
+
+
+def _slices(scored: Scored, scores: Scores, counts: Counts) -> Iterator[Slice]:
+    lengths, known = scored.views.lengths, counts.products[scored.views.cases.requests.pivots, VIEWS] > 0
+    parts = {name: (lengths >= least) & (lengths <= most) for name, (least, most) in _LENGTHS.items()}
+    measures = [name for name in HEADLINES if PAGE_OF[name] == "product"]
+    for name, views in (parts | {"known product": known, "new product": ~known}).items():
+        if views.any():
+            yield Slice(name=name, views=int(views.sum()), methods=_measures(scored, scores, measures, views))
+
+
+def _coverage(offers: Offers, values: int) -> dict[str, float]:
+    return {
+        target: round(metrics.coverage(getattr(offers, target), values - 1), 4)
+        for target in Lists._fields[:2]
+    }

@@ -1,11 +1,10 @@
 """A report as one HTML file, with no script and nothing to fetch."""
 
-from collections.abc import Iterator
 from html import escape
 
 from facetstream.evaluation.bootstrap import Estimate
-from facetstream.evaluation.report import MEANINGS, Report
-from facetstream.evaluation.text import measure_rows, slice_rows, spaced
+from facetstream.evaluation.report import MEANINGS, OWN, PAGE_OF, Report
+from facetstream.evaluation.text import Rows, page_tables, slice_rows, spaced, summary
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430 }
@@ -43,18 +42,22 @@ def _plot(name: str, bars: list[tuple[str, Estimate, bool]]) -> str:
     )
 
 
-def _table(rows: Iterator[list[str]]) -> str:
+def _table(rows: Rows) -> str:
     def line(tag: str, cells: list[str]) -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
-    return f"<table>{line('th', next(rows))}{''.join(line('td', row) for row in rows)}</table>"
+    return f"<table>{line('th', rows[0])}{''.join(line('td', row) for row in rows[1:])}</table>"
 
 
 def page(report: Report) -> str:
     by_method = (
         _plot(
             name,
-            [(spaced(method), found[name], method == "model") for method, found in report.methods.items()],
+            [
+                (spaced(one), found[name], one in OWN)
+                for one, found in report.methods.items()
+                if name in found
+            ],
         )
         for name in report.leads
     )
@@ -68,20 +71,26 @@ def page(report: Report) -> str:
             ],
         )
         for name in report.leads
+        if PAGE_OF[name] == "product"
     )
+    slices = (
+        f'<h2>The product page, by slice</h2><div class="plots">{"".join(by_slice)}</div>'
+        f"<p><small>The best baseline is in brackets.</small></p>{_table(rows)}"
+        if (rows := slice_rows(report))
+        else ""
+    )
+    tables = (f"<h3>{escape(title)}</h3>{_table(rows)}" for title, rows in page_tables(report))
+    meanings = (f"<dt>{name}</dt><dd>{escape(MEANINGS[name])}</dd>" for name in report.methods["model"])
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>Evaluation of model {escape(report.model_version)}</title><style>{_STYLE}</style>
 <h1>Evaluation of model {escape(report.model_version)}</h1>
-<small>{report.views:,} views in {report.sessions:,} sessions.
-Whiskers and ± are 95% intervals over sessions.</small>
+<small>{escape(summary(report))} Whiskers show those intervals.</small>
 <p class="advice">{escape(report.advice)}</p>
 {"".join(f'<p class="warning">{escape(warning)}</p>' for warning in report.warnings)}
 <h2>Beside simple baselines</h2><div class="plots">{"".join(by_method)}</div>
-<h2>The model, by slice</h2><div class="plots">{"".join(by_slice)}</div>
-<p><small>The best baseline is in brackets.</small></p>{_table(slice_rows(report))}
-<h2>Every measure</h2>{_table(measure_rows(report, list(MEANINGS)))}
-<h2>What they mean</h2>
-<dl>{"".join(f"<dt>{name}</dt><dd>{escape(text)}</dd>" for name, text in MEANINGS.items())}</dl>
+{slices}
+<h2>Every measure</h2>{"".join(tables)}
+<h2>What they mean</h2><dl>{"".join(meanings)}</dl>
 </html>
 """

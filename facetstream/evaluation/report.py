@@ -5,8 +5,17 @@ from typing import Literal
 from pydantic import BaseModel
 
 from facetstream.evaluation.bootstrap import Estimate
+from facetstream.schemas.event import Page
 
-HEADLINES = ["journey_recall", "journey_new", "decision_recall", "alternatives_hit"]
+OWN = ("model", "frozen")
+"""The methods that are no baselines."""
+_OFF_THE_PRODUCT_PAGE: dict[str, Page] = {
+    "ranking_mrr": "results",
+    "narrowing": "results",
+    "complement_hit": "cart",
+    "picks_hit": "home",
+}
+HEADLINES = ["journey_recall", "journey_new", "decision_recall", "alternatives_hit", *_OFF_THE_PRODUCT_PAGE]
 MEANINGS = {
     "journey_recall": "share of the next viewed product's values in the first 5 journey filters",
     "journey_new": "the same for values new to the session, in all 10",
@@ -21,7 +30,13 @@ MEANINGS = {
     "alternatives_ndcg": "NDCG of the 10 best-scored alternatives, against the products met later",
     "alternatives_recall": "share of the products met later that were among those 10",
     "alternatives_precision": "share of those 10 that were met later",
+    "ranking_mrr": "one over the place in the ranking of the result that was taken up next",
+    "narrowing": "share of the other results removed by the best of the first 5 filters that keep that one",
+    "complement_hit": "how often the next product put in the cart was among the 10 complements",
+    "picks_hit": "how often the first product after a visit was among the 10 picks",
 }
+PAGE_OF: dict[str, Page] = {name: _OFF_THE_PRODUCT_PAGE.get(name, "product") for name in MEANINGS}
+Verdict = Literal["better", "mixed", "no better", "worse", "too little data"]
 Measures = dict[str, Estimate]
 
 
@@ -32,7 +47,7 @@ class Lead(Estimate):
 
 
 class Slice(BaseModel):
-    """Some of the views, with the headline measures by method."""
+    """Some of the views, with the product page's headline measures by method."""
 
     name: str
     views: int
@@ -43,12 +58,18 @@ class Report(BaseModel):
     model_version: str
     sessions: int
     views: int
+    pages: dict[Page, int]
+    """How many answers each page gave."""
+    has_visits: bool
+    """If not, picks are scored on sessions' first products, and have no part in the verdict."""
+    learning: bool
+    """Whether the baselines also counted the log's earlier events."""
     methods: dict[str, Measures]
-    """`model` and each baseline. A measure that no view could be scored on is left out."""
+    """`model`, perhaps `frozen`, and each baseline. A measure that nothing was scored on is left out."""
     coverage: dict[str, dict[str, float]]
     """By method and target, the share of all values that were ever offered."""
     leads: dict[str, Lead]
     slices: list[Slice]
-    verdict: Literal["better", "mixed", "no better", "worse", "too little data"]
+    verdict: Verdict
     advice: str
     warnings: list[str]

@@ -8,8 +8,7 @@ import polars as pl
 from pydantic import BaseModel
 
 from facetstream.evaluation.bootstrap import Estimate
-from facetstream.evaluation.evaluate import Scored
-from facetstream.evaluation.report import HEADLINES
+from facetstream.evaluation.scored import Scored
 from facetstream.models.manifest import MANIFEST, read_manifest
 from facetstream.models.migration import attribute_choices
 from facetstream.models.replacing import surviving
@@ -34,7 +33,7 @@ class Outcome(BaseModel):
     sessions: int = 0
     """In the trial."""
     gains: dict[str, Estimate] = {}
-    """The new model's scores less the old one's, on the same views."""
+    """The new model's scores less the old one's, on the same events."""
 
 
 def with_exclusions_of(served: Path, settings: Settings) -> Settings:
@@ -78,8 +77,8 @@ def retrain(
         after = scored(new).scores
         gains = {
             name: gain
-            for name in HEADLINES
-            if (gain := before.bootstrap.mean(after[name] - before.scores[name]))
+            for name in before.deciding
+            if name in after and (gain := before.mean(name, after[name] - before.scores[name]))
         }
         objection = objection_to(gains)
         return Outcome(
@@ -102,7 +101,7 @@ def split(events: pl.DataFrame, learned_until: int | None) -> tuple[pl.DataFrame
 
 def objection_to(gains: dict[str, Estimate]) -> str | None:
     if not gains:
-        return "No session of the trial goes on after a view, so the models cannot be compared."
+        return "No session of the trial goes on after an answer, so the models cannot be compared."
     if worse := [name for name, gain in gains.items() if gain.high < 0]:
         return f"The new model is worse on {', '.join(worse)}."
     if (mean := sum(gain.value for gain in gains.values()) / len(gains)) < -TOLERANCE:

@@ -66,7 +66,7 @@ def train_model(
     del events, pairs  # The trainer has them as numbers, in a tenth of the memory.
     trainer.fit()
     held_out, report = trainer.data.check_events, None
-    if (held_out["type"] == "view").any():
+    if held_out["type"].is_in(["view", "cart"]).any():
         report = evaluate(Recommender(trainer.model, settings, session_ttl), held_out, check_overlap=False)
     trainer.catch_up()
     trainer.save(out, settings.attributes.over(AttributeSettings(exclude=list(products.held_back))))

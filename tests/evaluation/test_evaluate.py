@@ -24,10 +24,10 @@ def test_the_scores_are_those_of_the_served_json(load, demo, later, later_events
     for at, event in enumerate(events):
         before = {one.item_id for one in events[: at + 1] if one.session_id == event.session_id}
         after = [one for one in events[at + 1 :] if one.session_id == event.session_id]
-        if answer := answers.get(event.event_id):
+        if event.type == "view" and (answer := answers[event.event_id]):
             for viewed in [demo.products[one.item_id] for one in after if one.type == "view"][:1]:
                 recalls.append(sum(has(viewed, each.attribute, each) for each in answer.journey[:5]) / 5)
-            hits += [one.item_id in shown(answer) for one in after if one.item_id not in before][:1]
+            hits += [one.item_id in shown(answer) for one in after if one.item_id not in {*before, None}][:1]
     scores = evaluate(load(), later.head(500)).methods["model"]
     assert scores["journey_recall"].value == round(fmean(recalls), 4)
     assert scores["alternatives_hit"].value == round(fmean(hits), 4)
@@ -36,11 +36,15 @@ def test_the_scores_are_those_of_the_served_json(load, demo, later, later_events
 def test_the_model_beats_the_baselines_on_the_simulated_shop(load, later):
     report = evaluate(load(), later)
     assert (report.verdict, report.warnings) == ("better", [])
-    hit = {method: scores["alternatives_hit"].value for method, scores in report.methods.items()}
+    hit = {
+        method: scores["alternatives_hit"].value
+        for method, scores in report.methods.items()
+        if "alternatives_hit" in scores
+    }
     assert hit["model"] > hit["counted_rules"] > hit["echo"] > hit["popularity"]
     assert report.coverage["model"]["journey"] > report.coverage["popularity"]["journey"]
     assert sum(part.views for part in report.slices) == 2 * report.views
-    assert page(report).count("<svg") == 8
+    assert page(report).count("<svg") == len(report.leads) + 4
 
 
 def test_a_model_of_other_shoppers_is_not_worth_deploying(load, later):
@@ -55,8 +59,8 @@ def test_the_training_log_is_warned_of(load, shop):
 
 def test_too_little_data_gives_no_verdict(load, later):
     assert evaluate(load(), later.head(1)).verdict == "too little data"
-    with pytest.raises(UserError, match="no views"):
-        evaluate(load(), later.filter(type="cart"))
+    with pytest.raises(UserError, match="no view or cart"):
+        evaluate(load(), later.head(0))
 
 
 def test_views_of_one_session_count_as_one_draw():
