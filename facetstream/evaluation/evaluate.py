@@ -41,7 +41,7 @@ def evaluate(
     own = {"model": Scored(recommender, events)} | ({"frozen": Scored(frozen, events)} if frozen else {})
     # The baselines start from the counts that training left.
     scored, trained = own.get("frozen", own["model"]), frozen or recommender
-    if not scored.truths:
+    if not (scored.truths or len(scored.views.lengths)):
         raise UserError("The log has no view or cart to evaluate on.")
     learning, model = learning or frozen is not None, trained.model
     scores: Scores = {method: one.scores for method, one in own.items()}
@@ -105,7 +105,7 @@ def _slices(scored: Scored, scores: Scores, counts: Counts) -> Iterator[Slice]:
     parts = {name: (lengths >= least) & (lengths <= most) for name, (least, most) in _LENGTHS.items()}
     measures = [name for name in HEADLINES if PAGE_OF[name] == "product"]
     for name, views in (parts | {"known product": known, "new product": ~known}).items():
-        if views.any():
+        if views.any() and "product" in scored.truths:
             yield Slice(name=name, views=int(views.sum()), methods=_measures(scored, scores, measures, views))
 
 

@@ -19,7 +19,8 @@ _AT_ONCE = 2000
 class SearchTruth:
     """A search is scored if one of its results was taken up next."""
 
-    def __init__(self, shopping: Shopping, values: Ragged) -> None:
+    def __init__(self, shopping: Shopping, values: Ragged | None) -> None:
+        """With no `values`, there are no filters to score."""
         self.cases, self._values = shopping.cases.on("results"), values
         opened = shopping.opened(self.cases)
         self._wanted = opened * (place_in(self.cases.requests.results, opened) > 0)
@@ -29,7 +30,7 @@ class SearchTruth:
         scores, wanted = {}, self._wanted
         if offers.ranking:
             scores["ranking_mrr"] = 1 / place_in(offers.ranking, wanted).clip(1)
-        if offers.filters is not None and len(self._values.data):
+        if offers.filters is not None and self._values:
             results, parts = self.cases.requests.results, range(_AT_ONCE, len(wanted), _AT_ONCE)
             scores["narrowing"] = np.concatenate(
                 [

@@ -61,7 +61,7 @@ class Report(BaseModel):
     pages: dict[Page, int]
     """How many answers each page gave."""
     has_visits: bool
-    """If not, picks are scored on sessions' first products, and have no part in the verdict."""
+    """If not, picks are scored on sessions' first products, and other measures give the verdict."""
     learning: bool
     """Whether the baselines also counted the log's earlier events."""
     methods: dict[str, Measures]

@@ -34,9 +34,11 @@ class Scored:
         self.log = shopping.log
         self.views = Truth(self.log, shopping.cases.on("product"), model)
         self.has_visits = bool(len(shopping.cases.on("home").steps))
-        truths: dict[Page, PageTruth] = {
-            "product": self.views,
-            "results": SearchTruth(shopping, model.catalog.values),
+        # With no attributes there are no filters, and no groups either.
+        values = model.catalog.values if len(model.catalog.vocabulary) > 1 else None
+        truths: dict[Page, PageTruth] = {"product": self.views} if values else {}
+        truths |= {
+            "results": SearchTruth(shopping, values),
             "cart": ShelfTruth.of_carts(shopping, (events["type"] == "cart").to_numpy()),
             "home": (ShelfTruth.of_visits if self.has_visits else ShelfTruth.of_arrivals)(shopping),
         }
@@ -53,10 +55,9 @@ class Scored:
 
     @property
     def deciding(self) -> list[str]:
-        """The measures that a model is judged by. A page that the shop does not log decides nothing."""
-        return [
-            name for name in HEADLINES if name in self.scores and (self.has_visits or name != "picks_hit")
-        ]
+        """The measures that a model is judged by. Picks with no visits are one only for want of any other."""
+        names = [name for name in HEADLINES if name in self.scores]
+        return [name for name in names if self.has_visits or name != "picks_hit"] or names
 
     @property
     def telling_sessions(self) -> int:

@@ -17,7 +17,7 @@ _TITLES = {
     "cart": "Cart: {:,} additions",
     "home": "Home: {:,} visits",
 }
-_ARRIVALS = "Home: no visits, so {:,} first products; not in the verdict"
+_ARRIVALS = "Home: {:,} first products, for want of visits"
 
 
 def spaced(name: str) -> str:

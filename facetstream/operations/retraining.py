@@ -78,7 +78,7 @@ def retrain(
         gains = {
             name: gain
             for name in before.deciding
-            if name in after and (gain := before.mean(name, after[name] - before.scores[name]))
+            if (gain := before.mean(name, after.get(name, 0) - before.scores[name]))
         }
         objection = objection_to(gains)
         return Outcome(

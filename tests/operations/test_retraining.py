@@ -12,6 +12,7 @@ from facetstream.schemas.settings import Settings
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.sources.catalog import read_catalog
 from facetstream.sources.events import read_events
+from tests.evaluation import stall
 from tests.serving.variants import variant
 from tests.shops import briefly, trained
 from tests.web.client import facetstream
@@ -77,3 +78,16 @@ def test_a_model_from_a_scrambled_log_is_not_promoted(demo, log, tmp_path):
 def test_nothing_is_trained_without_new_sessions(shop, model):
     said = facetstream("retrain", "--model", model, "--events", shop.events, "--catalog", shop.catalog)
     assert "needs 100" in said and f"still holds model {read_manifest(model).version}" in said
+
+
+def test_a_shop_with_only_orders_is_judged_by_its_complements(tmp_path):
+    names = [product["item_id"] for product in stall.PRODUCTS]
+    before, since = (
+        stall.log(*([f"${names[n % 18]}", f"${names[18 + (n + shift) % 18]}"] for n in range(count)), day=day)
+        for day, shift, count in [(0, 0, 60), (1, 9, 300)]
+    )
+    settings = briefly(signals="counts")
+    trained(served := tmp_path / "model", stall.PRODUCTS, before, settings)
+    outcome = retrain(served, read_catalog(tmp_path / "model.jsonl"), since, None, settings, device="cpu")
+    assert outcome.promoted and list(outcome.gains) == ["complement_hit"]
+    assert outcome.gains["complement_hit"].low > 0

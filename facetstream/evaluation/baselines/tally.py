@@ -33,7 +33,8 @@ class Tally:
     def of_pages(self, place: int) -> Array:
         """By product, that column of training's `PageCounts`."""
         table = self._model.pages.products
-        return table[np.minimum(np.arange(self._size), len(table) - 1), place]
+        counts: Array = table[np.minimum(np.arange(self._size), len(table) - 1), place]
+        return counts
 
     @cached_property
     def recent_views(self) -> Array:
