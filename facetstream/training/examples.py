@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facetstream.arrays import Array
+from facetstream.arrays.ragged import Ragged
 from facetstream.ranking.context import Context
 from facetstream.ranking.pages import results
 from facetstream.ranking.scoring import candidates_for, score_products
 from facetstream.ranking.shortlist import shortlist_values
-from facetstream.state.histories import ALTERNATIVE, DECISION, JOURNEY, VIEW
+from facetstream.state.histories import ALTERNATIVE, CART, DECISION, JOURNEY, VIEW, Histories
 from facetstream.training.cases import Cases, Shopping
 
 _NO_TARGET = -100  # What torch's cross-entropy passes over.
 _MOST_RESULTS, _MOST_VALUES = 64, 64
+_BARE_CARTS = 5  # One in so many.
 _FIRST_VISITS = 2  # For each of the home page's cases that stands in for a return.
 _Labeller = Callable[[Context, Array], tuple[Any, ...]]
 
@@ -66,7 +68,19 @@ def _listed_searches(shopping: Shopping) -> Cases:
 def _carts(shopping: Shopping) -> Cases:
     cases, log = shopping.cases.on("cart"), shopping.log
     added = log.among_first(log.kinds != VIEW) & log.chosen
-    return _answered(cases, log.upcoming(added, cases.sessions, cases.steps)[:, None])
+    cases = _answered(cases, log.upcoming(added, cases.sessions, cases.steps)[:, None])
+    return _with_bare_carts(cases)
+
+
+def _with_bare_carts(cases: Cases) -> Cases:
+    """Some as if nothing had been viewed, as when a cart is filled from a list, whatever this log has."""
+    bare = cases.take(slice(None, None, _BARE_CARTS))
+    cart = bare.requests.baskets
+    items = Ragged(cart.data[::-1].copy(), len(cart.data) - cart.bounds[:, ::-1])
+    kinds, anchors = Ragged(np.full(len(cart.data), CART, np.int8), items.bounds), cart.padded(slice(None), 1)[:, 0]
+    histories = Histories(items, kinds, anchors, bare.requests.histories.pauses)
+    others = cases.take(np.arange(len(cases.steps)) % _BARE_CARTS > 0)
+    return Cases.joined([others, bare._replace(requests=bare.requests._replace(histories=histories))])
 
 
 def _visits(shopping: Shopping) -> Cases:
