@@ -11,13 +11,17 @@ from fastapi.responses import FileResponse
 
 from facetstream.models.linking import importances
 from facetstream.recommender import PastEvent
+from facetstream.schemas.event import PAGES
+from facetstream.schemas.recommendation import Recommendation
 from facetstream.serving.embedded import Embedded
 from facetstream.state.inspection import products_of
-from facetstream.state.session import EVENT_ID, ITEM, TIME, TYPE, Session
+from facetstream.state.searches import filters_in, results_in
+from facetstream.state.session import EVENT_ID, FILTERS, ITEM, TIME, TYPE, Entry, Session, owned
 from facetstream.web.node import Node, id_in
 
 STATIC = Path(__file__).with_name("static")
 _MOST_IN_A_GROUP = 16
+_RESULTS_SHOWN = 24  # As in static/lists.js.
 
 
 def dashboard(node: Node) -> APIRouter:
@@ -48,26 +52,15 @@ def dashboard(node: Node) -> APIRouter:
 
     @router.get("/api/session")
     async def session(id: str) -> dict[str, Any]:
-        """Its events as they arrived, each view with its answer, and every product that those name."""
+        """Its events as they arrived, each page with its answer, and every product that those name."""
         found = await node.session(id := id_in(id))
-        views = [PastEvent(id, found, at) for at, entry in enumerate(found.entries) if entry[TYPE] == "view"]
-        recalled = filter(None, node.service.arms.answer_again(views).recommendations())
-        answers = {answer.sequence: answer.model_dump(exclude_unset=True) for answer in recalled}
+        pages = [PastEvent(id, found, at) for at, entry in enumerate(found.entries) if _has_page(entry)]
+        recalled = filter(None, node.service.arms.answer_again(pages).recommendations())
+        answers = {answer.sequence: answer for answer in recalled}
         events = [
-            {
-                "sequence": sequence,
-                "event_id": entry[EVENT_ID],
-                "timestamp": entry[TIME],
-                "type": entry[TYPE],
-                "item_id": entry[ITEM],
-                "answer": answers.get(sequence),
-            }
-            for sequence, entry in enumerate(found.entries, found.sequence - len(found.entries) + 1)
+            _told(then, answers.get(then.sequence)) for then in map(found.until, range(len(found.entries)))
         ]
-        named = [entry[ITEM] for entry in found.entries]
-        named += [
-            item["item_id"] for one in answers.values() for group in one["groups"] for item in group["items"]
-        ]
+        named = {entry[ITEM] for entry in found.entries}.union(*map(_named_in, answers.values()))
         return {"session_id": id, "events": events, "products": _products(node, named)}
 
     @router.get("/api/importances")
@@ -81,6 +74,35 @@ def dashboard(node: Node) -> APIRouter:
         }
 
     return router
+
+
+def _has_page(entry: Entry) -> bool:
+    """An old search has lost its filters and results, and cannot be answered again."""
+    return entry[TYPE] in PAGES and (entry[TYPE] != "search" or len(entry) > FILTERS)
+
+
+def _told(session: Session, answer: Recommendation | None) -> dict[str, Any]:
+    """The event that the session had last."""
+    entry = session.entries[-1]
+    told = {
+        "sequence": session.sequence,
+        "event_id": entry[EVENT_ID],
+        "timestamp": entry[TIME],
+        "type": entry[TYPE],
+        "item_id": entry[ITEM],
+        "answer": answer and answer.model_dump(exclude_unset=True),
+    }
+    if answer and answer.page == "results":
+        told |= {"filters": filters_in(entry), "item_ids": results_in(entry)}
+    if answer and answer.page == "cart":
+        told["cart"] = list(owned(session.in_time_order())[0])
+    return told
+
+
+def _named_in(answer: Recommendation) -> set[str]:
+    alternatives = [item for group in answer.groups for item in group.items]
+    lists = alternatives, answer.complements, answer.picks, (answer.ranking or [])[:_RESULTS_SHOWN]
+    return {product.item_id for listed in lists for product in listed or ()}
 
 
 def _products(node: Node, item_ids: Iterable[str]) -> dict[str, Any]:

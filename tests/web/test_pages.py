@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from facetstream.sources.converting import product_lines
 from facetstream.web.storefront import storefront
-from tests.serving.variants import event
+from tests.serving.variants import event, every_page
 
 MARKUP = """<img src=x onerror="document.title='run'"><b>'&/"""
 expect.set_options(timeout=60_000)
@@ -81,6 +81,34 @@ def test_the_dashboard_tells_a_session_with_markup_as_text(page, marked_up):
     assert page.locator("main img").count() == 0 and page.title() == "facetstream"
 
 
+def test_the_dashboard_shows_every_page(page, marked_up):
+    def expect_list(name, listed):
+        assert listed
+        titles = [one["item_id"].replace("p1", f"{MARKUP}p1") for one in listed]
+        expect(page.locator(f"#{name} li span")).to_have_text(titles)
+        if name in ("picks", "complements"):
+            expect(page.locator(f"#{name} span + small")).to_have_text([one["explanation"] for one in listed])
+
+    events = every_page("s")
+    events["results"]["filters"] = {"brand": MARKUP}
+    answers = [marked_up.post(one).json for one in events.values()]
+    page.goto(marked_up.url)
+    expect_list("cart", [events["cart"]])
+    expect(page.locator("#clicks button").nth(1)).to_contain_text(f"3 resultsbrand: {MARKUP}")
+    for position, name in enumerate(["picks", "ranking", "complements", "complements"]):
+        page.locator("#clicks button").nth(position).click()
+        expect_list(name, answers[position][name])
+        expect(page.locator("#alternatives")).to_be_visible(visible=position == 2)
+    assert page.locator("main img").count() == 0
+
+    marked_up.post(event("s", 5, type="cart_remove", item_id="p1003"))
+    for number in range(6, 10):
+        marked_up.post(event("s", number, type="search", filters={"color": "Navy"}))
+    expect(page.locator("#clicks button").nth(1)).to_be_disabled()
+    page.get_by_text("Took out of the cart").click()
+    expect(page.locator("#cart p")).to_have_text("Nothing")
+
+
 def test_clicks_in_the_storefront_change_the_filters_and_groups(page, marked_up):
     def click(tile):
         with page.expect_response("**/events") as posted:
@@ -96,6 +124,12 @@ def test_clicks_in_the_storefront_change_the_filters_and_groups(page, marked_up)
     first, _ = click(page.locator("#products .tile").first)
     second, sent = click(page.locator("#groups .tile").first)
     assert second["journey"] != first["journey"] and sent["recommendation_id"] == first["id"]
+
+    with page.expect_response("**/events") as posted:
+        page.get_by_role("button", name="Add to cart").click()
+    complements = [MARKUP + one["item_id"] for one in posted.value.json()["complements"][:5]]
+    expect(page.locator("#complements h3")).to_have_text("Goes with your cart")
+    expect(page.locator("#complements b")).to_have_text(complements)
 
     page.locator("#filters button", has_text="category").first.click()
     expect(page.locator("#products .tile")).to_have_count(60)

@@ -1,8 +1,11 @@
-// One session: its clicks, and the filters, groups and importances that followed the chosen one.
+// One session: its events, and the page that answered the chosen one.
 
 import { $, ask, byId, el, percent, titleOf } from "./common.js";
+import { listsOf } from "./lists.js";
 
-const VERBS = { view: "Viewed", cart: "Put in the cart", purchase: "Bought", search: "Searched" };
+const VERBS = {
+  visit: "Visited", search: "Searched", view: "Viewed", cart: "Put in the cart", cart_remove: "Took out of the cart", purchase: "Bought",
+};
 const MOST_COLUMNS = 6;
 let wanted, shown, picked, products;
 
@@ -27,12 +30,12 @@ export async function showSession(id) {
 }
 
 function showClicks(events) {
-  const views = events.filter((event) => event.answer);
-  const current = views.find((event) => event.sequence === picked) ?? views.at(-1);
+  const pages = events.filter((event) => event.answer), views = pages.filter((event) => event.type === "view");
+  const current = pages.find((event) => event.sequence === picked) ?? pages.at(-1);
   const offered = (event) => views[views.indexOf(event) - 1]?.answer.groups
     .some((group) => group.items.some((item) => item.item_id === event.item_id));
   $("#clicks").replaceChildren(...events.map((event) => {
-    const product = products.get(event.item_id);
+    const [subject, details] = described(event);
     const onclick = () => {
       picked = event.sequence;
       showClicks(events);
@@ -41,13 +44,27 @@ function showClicks(events) {
       el("small", {}, `${VERBS[event.type]} at ${new Date(event.timestamp).toLocaleTimeString("en-GB")}`,
         offered(event) && el("span.badge.good", { title: "The view before had it among its alternatives" }, "offered"),
         event.answer?.fallback && el("span.badge.bad", {}, `fallback: ${event.answer.fallback}`)),
-      el("b", {}, titleOf(product, event.item_id)),
-      el("small", {}, Object.values(product?.attributes ?? {}).flat().slice(0, 6).join(" · ").slice(0, 120)),
+      el("b", {}, subject),
+      el("small", {}, details.slice(0, 120)),
     ));
   }));
   const answer = current?.answer ?? { journey: [], decision: [], groups: [] };
   $("#filters").replaceChildren(filters("For the next view", answer.journey), filters("For the purchase", answer.decision));
+  $("#alternatives").hidden = answer.page !== "product";
   $("#groups").replaceChildren(...answer.groups.map((group, index) => groupOf(answer, group, index === 0)));
+  $("#lists").replaceChildren(...(current ? listsOf(current, products) : []));
+}
+
+/** What an event was about, and a line of details. */
+function described({ type, item_id: itemId, item_ids: results, filters: applied }) {
+  if (type === "visit") return ["The home page", ""];
+  if (type === "search" && !applied) return ["An earlier search", "Its filters and results are no longer kept"];
+  if (type === "search") {
+    const count = results ? `${results.length} result${results.length === 1 ? "" : "s"}` : "Results";
+    return [count, applied.map(([attribute, value]) => `${attribute}: ${value}`).join(" · ") || "No filters"];
+  }
+  const product = products.get(itemId);
+  return [titleOf(product, itemId), Object.values(product?.attributes ?? {}).flat().slice(0, 6).join(" · ")];
 }
 
 function filled(element, share) {

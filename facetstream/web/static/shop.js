@@ -36,7 +36,8 @@ async function view(product, recommendationId) {
   $("#timing").textContent = `answered in ${Math.ceil(performance.now() - started)} ms`;
   const onclick = async ({ target }) => {
     Object.assign(target, { disabled: true, textContent: "In the cart" });
-    await send("cart", product);
+    const cart = await send("cart", product);
+    if (cart && latest === answer) showComplements("Goes with your cart", cart);
   };
   $("#pivot").className = "";
   $("#pivot").replaceChildren(drawing(product), el("div", {},
@@ -46,13 +47,20 @@ async function view(product, recommendationId) {
   $("#groups").replaceChildren(...answer.groups.map((group) => el("section", {},
     el("h3", {}, group.explanation),
     el("div.tiles", {}, group.items.map((item) => tile(products.get(item.item_id), answer.id))))));
+  showComplements("Goes with it", answer);
   $("aside").scrollTop = 0;
   showShelf();
 }
 
-function tile(product, recommendationId) {
+function showComplements(heading, { id, complements }) {
+  $("#complements").hidden = !complements.length;
+  $("#complements").replaceChildren(el("h3", {}, heading), el("div.tiles", {},
+    complements.slice(0, 5).map((one) => tile(products.get(one.item_id), id, one.explanation))));
+}
+
+function tile(product, recommendationId, reason) {
   const title = titleOf(product, product.item_id);
-  return el("button.tile", { title, onclick: () => view(product, recommendationId) }, drawing(product),
+  return el("button.tile", { title: reason ?? title, onclick: () => view(product, recommendationId) }, drawing(product),
     el("b", {}, title), el("small", {}, `€${first(product, "price")} · ${first(product, "brand")}`));
 }
 
