@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facetstream.cli.lists import by_reason
 from facetstream.cli.train import timed_progress
 from facetstream.schemas.errors import UserError
 
@@ -16,12 +17,20 @@ if TYPE_CHECKING:
     from rich.table import Table
 
     from facetstream.demo.run import Demo
+    from facetstream.schemas.event import Event
+    from facetstream.schemas.recommendation import Recommendation
 
 _NEXT = """Try it on your own data:
   facetstream check  --events events.csv --catalog catalog.csv
   facetstream train  --events events.csv --catalog catalog.csv --out model
   facetstream replay --events events.csv --model model --out recs.jsonl"""
-_VERBS = {"view": "Views", "cart": "Puts in the cart", "purchase": "Buys"}
+_VERBS = {
+    "visit": "Opens the home page",
+    "search": "Opens a category",
+    "view": "Views",
+    "cart": "Puts in the cart",
+    "purchase": "Buys",
+}
 
 
 def demo(
@@ -101,22 +110,33 @@ def _visit(shop: "Demo", state: Path) -> "Table":
 
     from facetstream.demo.run import one_visit
 
-    def describe(item_id: str) -> str:
-        attributes = shop.products[item_id].attributes
-        return f"{attributes['brand'][0]}, {attributes['color'][0]}, price {attributes['price'][0]:g}"
-
-    table = Table("One shopper", "Filters to offer", "Alternatives", box=box.ROUNDED, show_lines=True)
+    table = Table("One shopper", "Filters to offer", "Products to offer", box=box.ROUNDED, show_lines=True)
     for event, answer in one_visit(shop, state):
-        item_id, groups = event.item_id or "", Text()
-        click = Text.assemble(
-            f"{_VERBS[event.type]}\n", (f"{shop.products[item_id].title}\n", "bold"), describe(item_id)
-        )
-        for group in answer.groups[:3] if answer else []:
-            groups.append(f"{group.explanation}\n", "bold cyan")
-            groups.append(
-                f"  {', '.join(str(shop.products[each.item_id].title) for each in group.items[:2])}\n"
-            )
-        groups.rstrip()
-        filters = [f"{each.attribute}: {each.text}" for each in answer.journey[:6]] if answer else []
-        table.add_row(click, Text("\n".join(filters)), groups)
+        name, details = _subject(shop, event)
+        click, lists = Text.assemble(f"{_VERBS[event.type]}\n", (f"{name}\n", "bold"), details), Text()
+        for heading, item_ids in _lists(answer) if answer else []:
+            lists.append(f"{heading}\n", "bold cyan")
+            lists.append(f"  {', '.join(str(shop.products[item_id].title) for item_id in item_ids[:2])}\n")
+        click.rstrip()
+        lists.rstrip()
+        filters = [f"{each.attribute}: {each.text}" for each in answer.journey[:5]] if answer else []
+        table.add_row(click, Text("\n".join(filters)), lists)
     return table
+
+
+def _subject(shop: "Demo", event: "Event") -> tuple[str, str]:
+    """The event's product or filters, and some details."""
+    if not event.item_id:
+        results = f"{len(event.item_ids)} results" if event.item_ids else ""
+        return ", ".join(one.value for one in event.filters or ()), results
+    product = shop.products[event.item_id]
+    brand, color, price = (product.attributes[name][0] for name in ("brand", "color", "price"))
+    return str(product.title), f"{brand}, {color}, price {price:g}"
+
+
+def _lists(answer: "Recommendation") -> list[tuple[str, list[str]]]:
+    """The first few of an answer's, each with its heading."""
+    lists = [(group.explanation, [item.item_id for item in group.items]) for group in answer.groups[:2]]
+    if answer.ranking:
+        lists.append(("First among the results", [result.item_id for result in answer.ranking]))
+    return lists + list(by_reason(answer.complements or answer.picks).items())[:1]

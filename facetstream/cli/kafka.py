@@ -31,8 +31,3 @@ def print_lines(lines: Iterable[str]) -> None:
         sys.stdout.flush()
     except BrokenPipeError:
         os._exit(0)
-
-
-def first_of_many(item_ids: list[str], most: int = 10) -> str:
-    more = f" and {len(item_ids) - most:,} more" if len(item_ids) > most else ""
-    return ", ".join(item_ids[:most]) + more if item_ids else "none"

@@ -9,7 +9,8 @@ import orjson
 import typer
 
 from facetstream.cli.config import Config, Set, typed
-from facetstream.cli.kafka import cluster_at, first_of_many, print_lines, shown
+from facetstream.cli.kafka import cluster_at, print_lines, shown
+from facetstream.cli.lists import first_of_many
 from facetstream.cli.options import BROKER, STATE, Json, Prefix, id_of
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.times import iso

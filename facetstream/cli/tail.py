@@ -1,7 +1,6 @@
 """`facetstream tail`."""
 
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facetstream.cli.config import Config, Set
-from facetstream.cli.kafka import cluster_at, first_of_many, print_lines, shown
+from facetstream.cli.kafka import cluster_at, print_lines, shown
+from facetstream.cli.lists import by_reason, first_of_many
 from facetstream.cli.options import BROKER, Json, Prefix, id_of
 
 if TYPE_CHECKING:
@@ -74,10 +74,7 @@ def _described(answer: "Recommendation") -> Iterator[str]:
             f"{item.item_id} ({item.text or item.value})" for item in group.items
         )
     for name, shelf in ("goes with", answer.complements), ("pick", answer.picks):
-        by_reason = defaultdict[str, list[str]](list)
-        for product in shelf or ():
-            by_reason[product.explanation].append(product.item_id)
-        for reason, item_ids in by_reason.items():
+        for reason, item_ids in by_reason(shelf).items():
             yield f"  {name:<9} {reason}: {', '.join(item_ids)}"
     yield ""
 

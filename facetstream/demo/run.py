@@ -30,6 +30,7 @@ QUICK = TrainingSettings(
     extract=ExtractSettings(epochs=5),
     adn=AdnSettings(epochs=3),
 )
+_SHOWN = r"^visit search (view ){2,3}cart cart purchase purchase$"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Demo:
 
 
 def prepare(folder: Path, progress: Callable[[str], None]) -> Demo:
-    files, model = Shop().write(folder, sessions=3000), folder / "model"
+    files, model = Shop(pages=True).write(folder, sessions=3000), folder / "model"
     products, events = read_catalog(files.catalog), read_events([files.events]).frame
     progress(f"Made up a shop of {len(products)} products, and {len(events):,} events of its shoppers.")
     report = train_model(
@@ -51,7 +52,7 @@ def prepare(folder: Path, progress: Callable[[str], None]) -> Demo:
 
 
 def one_visit(demo: Demo, state: Path) -> list[tuple[Event, Recommendation | None]]:
-    """Replay the later sessions, and give the first that had three views and ended in a purchase."""
+    """Replay the later sessions, and give the first short one that had every page and bought two products."""
     frame = read_events([demo.files.test_events]).frame
     events = events_of(frame)
     with SessionStore(state, model=demo.model) as store:
@@ -59,9 +60,7 @@ def one_visit(demo: Demo, state: Path) -> list[tuple[Event, Recommendation | Non
         service = Service(demo.model, Settings(), device="cpu")
         answers = filter(None, service.step(events, [sessions[event.session_id] for event in events]))
         store.save(sessions)
-    kind = pl.col("type")
-    shown = frame.filter(((kind == "view").sum() == 3).over("session_id"), kind == "purchase")["session_id"][
-        0
-    ]
+    told = frame.group_by("session_id", maintain_order=True).agg(pl.col("type").cast(pl.String).str.join(" "))
+    shown = told.filter(pl.col("type").str.contains(_SHOWN))["session_id"][0]
     by_event = {answer.event_id: answer for answer in map(Recommendation.model_validate_json, answers)}
     return [(event, by_event.get(event.event_id)) for event in events if event.session_id == shown]

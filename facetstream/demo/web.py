@@ -29,7 +29,7 @@ async def serve_shop(
 
 
 async def _keep_shopping(engine: Embedded) -> None:
-    shop = Shop()
+    shop = Shop(pages=True)
     while True:
         for event in shop.visits(200).iter_rows(named=True):
             event |= {"session_id": f"shopper-{event['session_id'][1:]}", "timestamp": now()}
