@@ -125,10 +125,11 @@ def _visit(shop: "Demo", state: Path) -> "Table":
 
 
 def _subject(shop: "Demo", event: "Event") -> tuple[str, str]:
-    """The event's product or filters, and some details."""
+    """The event's product or results, and some details."""
+    if event.item_ids:
+        return f"{len(event.item_ids)} results", ", ".join(one.value for one in event.filters or ())
     if not event.item_id:
-        results = f"{len(event.item_ids)} results" if event.item_ids else ""
-        return ", ".join(one.value for one in event.filters or ()), results
+        return "", ""
     product = shop.products[event.item_id]
     brand, color, price = (product.attributes[name][0] for name in ("brand", "color", "price"))
     return str(product.title), f"{brand}, {color}, price {price:g}"

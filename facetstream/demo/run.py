@@ -42,7 +42,7 @@ class Demo:
 
 
 def prepare(folder: Path, progress: Callable[[str], None]) -> Demo:
-    files, model = Shop(pages=True).write(folder, sessions=3000), folder / "model"
+    files, model = Shop(pages=True).write(folder, sessions=2400), folder / "model"
     products, events = read_catalog(files.catalog), read_events([files.events]).frame
     progress(f"Made up a shop of {len(products)} products, and {len(events):,} events of its shoppers.")
     report = train_model(

@@ -100,19 +100,19 @@ class Shop:
             active = self._some(active, 0.82)
         return steps, best
 
-    def _category_page(self, seen: Array, opened: int, ideal: int) -> tuple[str, str]:
+    def _category_page(self, seen: Array, opened: int, ideal: int) -> tuple[str, str | None]:
         """The results, most popular first, and filters of the page that led to a product, as table cells."""
-        products, applied = self._products, ["category"]
+        products, applied = self._products, []
         name = "color" if self._random.random() < 0.6 else "brand"
         trait = products.traits[name]
         if trait[opened] == trait[ideal] and self._random.random() < 0.6:
             first, end = np.searchsorted(products.aisles, products.aisles[opened] + np.arange(2))
             seen = np.append(seen, products.glance(first, end, _BEFORE_FILTERING))
             seen = seen[trait[seen] == trait[opened]]
-            applied.append(name)
+            applied = ["category", name]
         results = sorted(set(seen.tolist()), key=lambda product: -products.popularity[product])
         filters = (f"{name}={self.catalog[name][int(opened)]}" for name in applied)
-        return "|".join(self.catalog["item_id"].gather(results)), "|".join(filters)
+        return "|".join(self.catalog["item_id"].gather(results)), "|".join(filters) or None
 
     def _buy(self, numbers: Array, time: Array, liked: Array) -> list[pl.DataFrame]:
         carted, willing = (self._some(np.arange(len(numbers)), chance) for chance in (0.3, 0.7))

@@ -34,10 +34,10 @@ def test_a_rule_on_a_misspelt_attribute_is_an_error(load):
 
 
 def test_a_shops_word_for_similar_heads_no_unlike_products(load):
-    answer = Shopper(load(wording={"named": "Ähnlich: {value}"})).view("p1100", "p1101", "p1102", "p1250")
-    jumpers = [
-        group.explanation for group in answer.groups if any(one.item_id < "p1241" for one in group.items)
-    ]
+    shop = load(wording={"named": "Ähnlich: {value}"})
+    answers = [Shopper(shop).view("p1100", "p1101", "p1102", f"p{boots}") for boots in range(1241, 1301)]
+    groups = [group for answer in answers for group in answer.groups]
+    jumpers = [group.explanation for group in groups if any(one.item_id < "p1241" for one in group.items)]
     assert jumpers and not any(words.startswith(("Ähnlich", "Similar")) for words in jumpers)
 
 

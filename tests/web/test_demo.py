@@ -19,9 +19,9 @@ def test_simulated_results_pass_their_filters_and_hold_the_next_view(demo, later
     results, filtered = {}, 0
     for event in later_events:
         if event.type == "search":
-            results[event.session_id], filtered = event.item_ids, filtered + (len(event.filters) > 1)
+            results[event.session_id], filtered = event.item_ids, filtered + bool(event.filters)
             products = [demo.products[item_id].attributes for item_id in event.item_ids]
-            assert all(own[one.attribute] == [one.value] for own in products for one in event.filters)
+            assert all(own[one.attribute] == [one.value] for own in products for one in event.filters or ())
         elif listed := results.pop(event.session_id, None):
             assert event.item_id in listed
     assert filtered > 20
