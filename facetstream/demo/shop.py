@@ -91,7 +91,8 @@ class Shop:
             best[active[better]], best_fit[active[better]] = seen[picked][better], fit[picked][better]
             time[active] += random.integers(8_000, 90_000, len(active))
             if self._pages:
-                rows = self._some(np.arange(len(active)), np.where(earlier[active] < 0, 0.6, 0.1))
+                chance = np.select([earlier[active] < 0, np.isin(active, wandering)], [0.5, 1.0], 0.08)
+                rows = self._some(np.arange(len(active)), chance)
                 listing = active[rows]
                 pages = list(map(self._category_page, seen[rows], last[listing], ideal[listing]))
                 shown = pl.DataFrame(pages, {"item_ids": pl.String, "filters": pl.String}, orient="row")
