@@ -58,6 +58,7 @@ def test_the_training_log_is_warned_of(load, shop):
 
 
 def test_too_little_data_gives_no_verdict(load, later):
+    later = later.drop_nulls("item_id")
     assert evaluate(load(), later.head(1)).verdict == "too little data"
     with pytest.raises(UserError, match="no view or cart"):
         evaluate(load(), later.head(0))
