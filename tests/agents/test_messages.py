@@ -160,4 +160,4 @@ def test_a_bot_costs_one_capped_value_and_starves_no_other_partition(cluster, st
     running.worker.on_delivered.append(lambda events, _: order.extend(event.session_id for event in events))
     assert sequences(cluster, 2) == {"bot": [20_001], "shopper": [1]}
     assert eventually(lambda: "shopper" in order) and order.index("shopper") < 10_000
-    assert len(orjson.dumps(running.lookup("bot").entries)) < 3000
+    assert len(orjson.dumps(running.lookup("bot").entries)) < 5000  # Its last 50, and 50 that it bought.
