@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 from facetstream.cli.config import settings_from
 from facetstream.evaluation.scored import Scored
@@ -16,7 +17,7 @@ from facetstream.sources.pairs import read_pairs
 from facetstream.state.session import DEFAULT_TTL
 from facetstream.training.cases import shopping_in
 from facetstream.training.data import rows_of
-from facetstream.training.labels import co_views, pair_matrix
+from facetstream.training.labels import co_views
 
 
 class ShopFolder:
@@ -43,8 +44,8 @@ class ShopFolder:
         if self.test_pairs is None:
             shopping = shopping_in(self.test, catalog, lambda *_: [], DEFAULT_TTL, known_only=True)
             return co_views(shopping.log, len(catalog))
-        rows = (rows_of(self.test_pairs[name], catalog) for name in ("item_id", "other_id"))
-        return pair_matrix(*rows, len(catalog))
+        rows = tuple(rows_of(self.test_pairs[name], catalog) for name in ("item_id", "other_id"))
+        return sparse.csr_array((np.ones(len(self.test_pairs)), rows), (len(catalog), len(catalog)))
 
     def scored(self, recommender: Recommender) -> Scored:
         scored = Scored(recommender, self.test)
