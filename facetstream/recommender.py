@@ -1,6 +1,8 @@
 """The one step: event, session, candidates, features, scores, the shop's rules, and the answer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,13 +11,17 @@ import numpy as np
 from facetstream.answers.batch import Answers, PageAnswers
 from facetstream.answers.composing import filters_of, groups_of
 from facetstream.answers.phrases import Phrases
+from facetstream.arrays import Array
 from facetstream.catalog.catalog import Change, Changes
+from facetstream.counts.counter import Counter
+from facetstream.counts.lessons import NO_LESSONS, Lessons
 from facetstream.discovery import modules_in
 from facetstream.models.folder import load_model
 from facetstream.models.live import LiveModel
 from facetstream.models.model import Model
 from facetstream.models.runtimes.base import DeviceName
-from facetstream.ranking.context import Context
+from facetstream.ranking.context import Context, read_counts
+from facetstream.ranking.lately import Lately
 from facetstream.ranking.ordering import REORDERED, widths
 from facetstream.ranking.requests import PAGE_NAMES, RequestList, Requests, Subject
 from facetstream.ranking.rules import Assortment
@@ -71,6 +77,9 @@ class Recommender:
         self._live = LiveModel(model)
         self.phrases = Phrases(model.catalog.vocabulary, settings.wording)
         self.assortment = Assortment(model.catalog, self.settings, self.phrases.label)
+        self.counter = (
+            Counter(model.activity, model.catalog) if settings.learning.enabled and not baseline else None
+        )
 
     @classmethod
     def load(
@@ -78,17 +87,34 @@ class Recommender:
     ) -> "Recommender":
         return cls(load_model(folder, device), settings, **options)
 
-    def step(self, events: Sequence[Event], sessions: Sequence[Session]) -> Answers:
+    def frozen(self) -> "Recommender":
+        """This one, as it would answer with learning off."""
+        other = copy(self)
+        other.counter = None
+        return other
+
+    @contextmanager
+    def on_trial(self) -> Iterator[None]:
+        """Afterwards, it knows only what it was trained on."""
+        try:
+            yield
+        finally:
+            if self.counter:
+                self.counter.start_over()
+
+    def step(self, events: Sequence[Event], sessions: Sequence[Session], *, learn: bool = False) -> Answers:
         """Add each event to its session, in order, and answer it if it has a page and is no repeat.
 
-        No answer depends on what else is in the batch.
+        With `learn`, each is counted before the next is answered. Without, no answer depends on what else is
+        in the batch, and the answers' `lessons` are the caller's to hand to `counter` once they are safe.
         """
-        requests, positions = self._request_list(), list[int]()
+        listed = self._request_list()
         for position, (event, session) in enumerate(zip(events, sessions, strict=True)):
-            if requests.take_in(event, session) and len(requests.subjects) > len(positions):
-                positions.append(position)
-        answers = Answers(len(events))
-        answers.include(positions, self._answer(requests))
+            listed.take_in(event, session, position)
+        lessons, answers = listed.lessons(), Answers(len(events))
+        due = self.counter.due(lessons.table) if learn and self.counter else NO_LESSONS
+        answers.include(listed.positions, self._answer(listed, listed.positions, due))
+        answers.lessons = [lessons] if len(lessons.table) else []
         return answers
 
     def answer_again(self, past: Sequence[PastEvent]) -> Answers:
@@ -97,29 +123,39 @@ class Recommender:
         for session_id, session, position, event, for_now in past:
             since = session.entries[position + 1 :] if for_now else []
             requests.add(session_id, session.until(position), event, since)
-        return self._answer(requests)
+        return self._answer(requests, range(len(past)), NO_LESSONS)
 
-    def context(self, requests: Requests) -> Context:
+    def context(self, requests: Requests, lately: Lately | None = None) -> Context:
         """For requests between whose times no sale begins or ends."""
         self._follow(self._live.move_to(int(requests.times[0])))
         self._live.prepare(np.append(requests.histories.items.data, requests.baskets.data))
-        return Context(self.model, self.assortment, requests, blind=self._baseline)
+        return Context(self.model, self.assortment, requests, lately, blind=self._baseline)
 
     def _request_list(self) -> RequestList:
-        return RequestList(self.model.catalog, self.phrases.find, self.session_ttl)
+        return RequestList(
+            self.model.catalog, self.phrases.find, self.session_ttl, learning=self.settings.learning.enabled
+        )
 
-    def _answer(self, listed: RequestList) -> Answers:
+    def _answer(self, listed: RequestList, positions: Sequence[int], lessons: Array) -> Answers:
         requests, answers = listed.arrays(), Answers(len(listed.subjects))
+        lately = self.counter and read_counts(
+            self.model, self.assortment, requests, np.array(positions, np.int64), lessons, self.counter.counts
+        )
         kinds = self.model.catalog.calendar.periods(requests.times) * len(PAGE_NAMES) + requests.pages
         kinds = kinds * (REORDERED + 1) + widths(requests)
         for kind in sorted(present := set(kinds.tolist())):
-            rows = (kinds == kind).nonzero()[0].tolist()
-            alike = requests.take(np.array(rows)) if len(present) > 1 else requests
-            answers.parts.append((rows, self._answer_page(alike, [listed.subjects[row] for row in rows])))
+            rows = (kinds == kind).nonzero()[0]
+            alike = (
+                (requests.take(rows), lately and lately.take(rows))
+                if len(present) > 1
+                else (requests, lately)
+            )
+            subjects = [listed.subjects[row] for row in rows.tolist()]
+            answers.parts.append((rows.tolist(), self._answer_page(self.context(*alike), alike[0], subjects)))
         return answers
 
-    def _answer_page(self, requests: Requests, subjects: list[Subject]) -> PageAnswers:
-        context, settings, page = self.context(requests), self.settings, PAGE_NAMES[requests.pages[0]]
+    def _answer_page(self, context: Context, requests: Requests, subjects: list[Subject]) -> PageAnswers:
+        settings, page = self.settings, PAGE_NAMES[requests.pages[0]]
         ranking = _PAGES[page].rank(context, settings)
         filters = filters_of(context, ranking, settings.rules)
         groups = groups_of(context, ranking.pool, self.phrases, settings.groups)
@@ -157,3 +193,5 @@ class Recommender:
             for kind in PAGES
         ]
         self.step(events, [Session()] * len(events)).json()
+        if self.counter:
+            self.counter.learn(Lessons(NO_LESSONS, self.model.catalog.item_ids))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
 
+import numpy as np
 import orjson
 
 from facetstream.answers.filters import Filters
@@ -13,6 +14,7 @@ from facetstream.answers.phrases import Fields, Phrases
 from facetstream.answers.rendering import render, render_shelf
 from facetstream.arrays import Array
 from facetstream.catalog.catalog import Catalog
+from facetstream.counts.lessons import Lessons
 from facetstream.models.ex3.explain.groups import Groups
 from facetstream.ranking.ordering import Ordering
 from facetstream.ranking.requests import Requests, Subject
@@ -125,6 +127,8 @@ class Answers:
     count: int
     parts: list[tuple[list[int], PageAnswers]] = field(default_factory=list)
     """Each with the positions of its events."""
+    lessons: list[Lessons] = field(default_factory=list)
+    """What the events teach, by their positions."""
 
     def json(self) -> list[bytes | None]:
         answers: list[bytes | None] = [None] * self.count
@@ -143,6 +147,7 @@ class Answers:
     def include(self, positions: Sequence[int], answers: "Answers") -> None:
         """Take in the answers to the events at these positions."""
         self.parts += [([positions[at] for at in own], part) for own, part in answers.parts]
+        self.lessons += [one.at(np.array(positions, np.int64)) for one in answers.lessons]
 
 
 def _listed(numbers: Array, scores: Array) -> list[tuple[int, float]]:

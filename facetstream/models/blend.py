@@ -41,6 +41,21 @@ class Scorer(nn.Module):
         self.mean, self.scale = spread.mean(0).nan_to_num(), (deviation > 1e-3) / deviation.clamp(min=0.5)
         self.scale[ignored] = 0
 
+    @torch.no_grad()
+    def take_over(self, other: "Scorer", places: list[int]) -> None:
+        """Start as the other is, whose features are at these places among ours."""
+        self.first.weight[:] = 0
+        for ours, theirs in (
+            (self.mean, other.mean),
+            (self.scale, other.scale),
+            (self.log_weights, other.log_weights),
+            (self.first.weight, other.first.weight),
+        ):
+            ours[..., places] = theirs
+        self.first.bias[:] = other.first.bias
+        self.middle.load_state_dict(other.middle.state_dict())
+        self.last.load_state_dict(other.last.state_dict())
+
     @contextmanager
     def blind_to(self, hidden: list[int]) -> Iterator[None]:
         """Afterwards, those features have their first weights in the sum, and none in the correction."""

@@ -15,6 +15,7 @@ from facetstream.catalog.feeds import json_of
 from facetstream.catalog.names import ProductNames
 from facetstream.catalog.sales import Schedule
 from facetstream.catalog.vocabulary import Vocabulary
+from facetstream.counts.counter import TrainedActivity
 from facetstream.counts.tables import Counts, PageCounts
 from facetstream.models import migration
 from facetstream.models.attribert.inputs import Embeddings
@@ -39,9 +40,17 @@ _TABLES = {
     "terms": TermWeights,
     "content": Ex3Vectors,
     "neighbours": Neighbours,
+    "activity": TrainedActivity,
 }
 # The large tables have rows to spare, so that a new product does not make each worker copy them.
-_WITH_SPARE_ROWS = "catalog.", "counts.products", "neighbours.", "embeddings.products", "content.vectors"
+_WITH_SPARE_ROWS = (
+    "catalog.",
+    "counts.products",
+    "neighbours.",
+    "embeddings.products",
+    "content.vectors",
+    "activity.products",
+)
 
 
 def check_target(folder: Path) -> None:
@@ -76,6 +85,7 @@ def save_model(
             model.terms,
             model.ex3,
             model.neighbours,
+            model.activity,
         )
         for name, part in zip(["catalog", *_TABLES], tables, strict=True):
             for path, array in _flattened(name, part):
@@ -119,7 +129,7 @@ def load_model(folder: Path, device: DeviceName = "cpu", *, mapped: bool = False
     schedules = {
         row: Schedule(regular, list(map(tuple, sales))) for row, regular, sales in described["sales"]
     }
-    counts, pages, embeddings, terms, ex3, neighbours = (table(*named) for named in _TABLES.items())
+    counts, pages, embeddings, terms, ex3, neighbours, activity = (table(*named) for named in _TABLES.items())
 
     def open_index() -> Index:
         with files.handed_over(INDEX) as path:
@@ -129,7 +139,9 @@ def load_model(folder: Path, device: DeviceName = "cpu", *, mapped: bool = False
         Catalog(Vocabulary.load(described), names, arrays, schedules),
         migration.current_runtime(manifest, open_runtime(device, manifest, files.read)),
     )
-    return Model(manifest, catalog, counts, pages, neighbours, embeddings, terms, ex3, runtime, open_index)
+    return Model(
+        manifest, catalog, counts, pages, neighbours, embeddings, terms, ex3, runtime, open_index, activity
+    )
 
 
 def _write(path: Path, array: Array, spare: int) -> None:

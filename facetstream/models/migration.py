@@ -13,6 +13,7 @@ from facetstream.arrays.ragged import Ragged
 from facetstream.catalog.catalog import CatalogArrays
 from facetstream.catalog.fees import is_fee
 from facetstream.catalog.vocabulary import Vocabulary
+from facetstream.counts.counter import TrainedActivity
 from facetstream.counts.tables import PageCounts
 from facetstream.models.files import ModelFiles
 from facetstream.models.manifest import CATALOG, Manifest, read_manifest
@@ -59,7 +60,7 @@ def attribute_choices(folder: Path) -> AttributeSettings:
 
 
 def added_tables(files: ModelFiles, folder: Path) -> dict[str, Any]:
-    """It counted nothing for the other pages, needed no titles or prices, and offered fees."""
+    """It counted nothing for other pages or by time, needed no titles or prices, and offered fees."""
     if files.manifest.format > 1:
         return {}
     available, popular = files.array("catalog.available.npy"), files.array("counts.leaders.npy")[0]
@@ -71,6 +72,7 @@ def added_tables(files: ModelFiles, folder: Path) -> dict[str, Any]:
         "catalog.titles": Ragged.of(np.zeros(0, np.uint8), np.zeros(len(available), np.int64)),
         "catalog.prices": np.zeros(len(available), np.float32),
         "pages": PageCounts.none(popular[popular > 0]),
+        "activity": TrainedActivity.none(files.manifest.learned.last_session_start),
     }
 
 

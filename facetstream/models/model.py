@@ -9,6 +9,7 @@ import numpy as np
 
 from facetstream.arrays import Array
 from facetstream.catalog.catalog import Catalog
+from facetstream.counts.counter import TrainedActivity
 from facetstream.counts.tables import Counts, PageCounts
 from facetstream.models.attribert.inputs import Embeddings
 from facetstream.models.ex3.index import Index
@@ -43,6 +44,7 @@ class Model:
     ex3: Ex3Vectors
     runtime: Runtime
     open_index: Callable[[], Index]
+    activity: TrainedActivity
     newcomers: Array = field(default_factory=lambda: np.zeros((1, NEWCOMERS), np.int32))
     """By product, some like it that came after training."""
 

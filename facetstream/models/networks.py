@@ -29,7 +29,7 @@ class Networks(nn.Module):
         self.coder = ValueCoder(settings.adn.width)
         self.adn = Adn(settings.adn, sizes.attributes, sizes.vector)
         for blend, features in manifest.features.items():
-            kind, targets = _BLENDS.get(blend, (Choice, 1))
+            kind, targets = _BLENDS.get(blend.removeprefix("learning_"), (Choice, 1))
             self.add_module(blend, kind(len(features), targets))
 
     def by_graph(self) -> dict[str, nn.Module]:

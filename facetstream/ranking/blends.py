@@ -24,6 +24,12 @@ COMPLEMENTS = Features(1e-4, base=PRODUCTS)
 """Each candidate's chance of going into the cart next."""
 PICKS = Features(1e-5, base=PRODUCTS)
 """Each candidate's chance of being taken up after the home page."""
+LEARNING = {
+    "candidates": Features(0, PRODUCTS),
+    "complements": Features(0, COMPLEMENTS),
+    "picks": Features(0, PICKS),
+}
+"""What these three are given besides, while the counts follow the stream. They then have other weights."""
 BLENDS: dict[str, Features[Any]] = {
     "candidates": PRODUCTS,
     "values": VALUES,
@@ -31,7 +37,7 @@ BLENDS: dict[str, Features[Any]] = {
     "narrowing": NARROWING,
     "complements": COMPLEMENTS,
     "picks": PICKS,
-}
+} | {f"learning_{name}": features for name, features in LEARNING.items()}
 
 
 class Scored(NamedTuple):
@@ -49,15 +55,24 @@ class Scored(NamedTuple):
 
 
 def scored(blend: str, context: Context, entries: Any) -> Scored:
-    """`entries` starts with their numbers. A blend that the model lacks goes by its first weights."""
+    """`entries` starts with their numbers."""
+    if not (context.learning and blend in LEARNING):
+        return _scored(blend, context, entries)
+    learning = _scored(f"learning_{blend}", context, entries)
+    if f"learning_{blend}" in context.model.manifest.features:
+        return learning
+    frozen = _scored(blend, context, entries)
+    frozen.chances[..., : learning.chances.shape[2]] += learning.chances
+    return frozen
+
+
+def _scored(blend: str, context: Context, entries: Any) -> Scored:
+    """A blend that the model lacks goes by its first weights."""
     features, numbers, manifest = BLENDS[blend], entries[0], context.model.manifest
     if names := manifest.features.get(blend):
         found = features.compute(names, context, entries, numbers)
-        return Scored(
-            numbers,
-            found,
-            context.model.runtime.run(blend, *blend_inputs(found, manifest.floors.get(blend)))[0],
-        )
+        [chances] = context.model.runtime.run(blend, *blend_inputs(found, manifest.floors.get(blend)))
+        return Scored(numbers, found, chances)
     found = features.compute(list(features.first_weights), context, entries, numbers)
     weights = np.array(list(features.first_weights.values()), np.float32)
     return Scored(numbers, found, (found * weights).sum(2)[:, None])

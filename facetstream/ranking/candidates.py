@@ -27,6 +27,8 @@ class Source(NamedTuple):
     pages: tuple[str, ...]
     """Or "goes with", for the product page's complements."""
     last_resort: bool = False
+    learning: bool = False
+    """Whether it needs the counts that follow the stream."""
 
 
 class Candidates(NamedTuple):

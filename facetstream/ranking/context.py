@@ -10,10 +10,12 @@ from facetstream.arrays import Array
 from facetstream.arrays.kernels import kernel
 from facetstream.arrays.ragged import Ragged, row_of
 from facetstream.arrays.selection import selector, top_positions
-from facetstream.counts.tables import STICKINESS, Counts
+from facetstream.counts.live import LiveCounts
+from facetstream.counts.tables import COMMONNESS, EVIDENCE, STICKINESS, Counts
 from facetstream.models.attribert.inputs import by_bucket, tokenise
 from facetstream.models.model import Model
-from facetstream.ranking.requests import Requests
+from facetstream.ranking.lately import Asked, Known, Lately, lately
+from facetstream.ranking.requests import PAGE_NAMES, Requests
 from facetstream.ranking.rules import Assortment
 from facetstream.state.histories import TARGETS, Histories
 
@@ -26,9 +28,16 @@ _Result = TypeVar("_Result")
 
 class Context:
     def __init__(
-        self, model: Model, assortment: Assortment, requests: Requests, *, blind: bool = False
+        self,
+        model: Model,
+        assortment: Assortment,
+        requests: Requests,
+        lately: Lately | None = None,
+        *,
+        blind: bool = False,
     ) -> None:
-        """A `blind` one ranks as if nothing were known of the shoppers."""
+        """Without `lately` it is frozen. A `blind` one ranks as if nothing were known of the shoppers."""
+        self._lately, self.learning = lately, lately is not None
         self.model, self.assortment = model, assortment
         self.requests = requests.emptied() if blind else requests
         self.histories, self.seen = self.requests.histories, requests.histories.items
@@ -37,6 +46,11 @@ class Context:
 
     def __len__(self) -> int:
         return len(self.requests.pages)
+
+    @property
+    def lately(self) -> Lately:
+        assert self._lately, "Only a learning blend or source may read this."
+        return self._lately
 
     def once(self, compute: Callable[..., _Result], *entries: object) -> _Result:
         """`compute(self, *entries)`, remembered for those very entries."""
@@ -68,6 +82,33 @@ class Context:
     def leading_values(self) -> Array:
         """The anchor's values that shoppers stay with, and whose views fall on few products."""
         return leading_values(self.histories.anchors, self.values, self.counts, self.assortment.binding)
+
+
+def read_counts(
+    model: Model,
+    assortment: Assortment,
+    requests: Requests,
+    positions: Array,
+    lessons: Array,
+    counts: LiveCounts,
+) -> Lately:
+    """For requests at these rising positions, between which the lessons are counted."""
+    general = (requests.pages == PAGE_NAMES.index("home")) | (requests.pages == PAGE_NAMES.index("cart"))
+    asked = Asked(
+        positions,
+        requests.times.copy(),
+        distinct_products(requests.histories),
+        requests.baskets,
+        general | (requests.histories.anchors == 0),
+    )
+    known = Known(
+        model.catalog.values,
+        model.counts.values[:, COMMONNESS],
+        model.ex3.vectors,
+        model.counts.products[:, EVIDENCE],
+        assortment.products,
+    )
+    return lately(asked, lessons, counts, known)
 
 
 @kernel

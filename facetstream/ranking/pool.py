@@ -8,10 +8,12 @@ from facetstream.arrays import Array
 from facetstream.arrays.kernels import inner, kernel
 from facetstream.arrays.ragged import Ragged, row_of
 from facetstream.arrays.selection import selector, top_positions
+from facetstream.counts.live import MET_LONG
 from facetstream.ranking.context import Context
 
 # An empty place is better than a product with less than this share of the fifth best's relevance.
 _FAINT, _YARDSTICK = 0.01, 4
+_INTRODUCED = 50  # Once so many sessions have met a new product, it competes like any other.
 
 
 class Limits(NamedTuple):
@@ -32,7 +34,10 @@ def most_relevant(context: Context, items: Array, chances: Array, size: int) -> 
         *(assortment.products, context.seen, requests.ruled_out),
         *(assortment.binding, context.values, model.catalog.vocabulary.attributes),
     )
-    items = np.concatenate([model.newcomers.take(requests.pivots, 0, mode="clip"), items], axis=1)
+    newcomers = model.newcomers.take(requests.pivots, 0, mode="clip")
+    if context.learning:
+        newcomers *= context.lately.activity[newcomers, MET_LONG] < _INTRODUCED
+    items = np.concatenate([newcomers, items], axis=1)
     return fill_pool(requests.pivots, items, chances, limits, size)
 
 
@@ -40,7 +45,7 @@ def most_relevant(context: Context, items: Array, chances: Array, size: int) -> 
 def fill_pool(pivots: Array, items: Array, chances: Array, limits: Limits, size: int) -> tuple[Array, Array]:
     """The first `items`, which have no chances, came after training and are like the pivot.
 
-    Nothing counted speaks for them yet, so they stand beside the best until the next training.
+    Nothing counted speaks for them yet, so they stand beside the best.
     """
     count, newcomers, bound = items.shape[1], items.shape[1] - chances.shape[1], limits.binding.any()
     pool, relevance = np.zeros((len(pivots), size), np.int32), np.zeros((len(pivots), size), np.float32)

@@ -8,6 +8,7 @@ import numpy as np
 
 from facetstream.arrays import Array
 from facetstream.arrays.kernels import inner, kernel
+from facetstream.models.blend_inputs import FLOOR
 from facetstream.ranking.context import Context
 from facetstream.schemas.errors import UserError
 
@@ -24,6 +25,8 @@ class Feature(NamedTuple):
     origin: Literal["networks", "counts", "request"] | None = None
     """What it is made from. `training.signals` measures what the first two add, and one of the `request`
     alone can be learned from the very sessions that were counted."""
+    floor: float = FLOOR
+    """What is added before the logarithm is taken. A count needs a higher one than a chance."""
 
 
 class Features(Generic[_Entries]):
@@ -75,11 +78,15 @@ class Features(Generic[_Entries]):
         )
         return by_entry(columns, places, numbers)
 
+    def _inheritable(self) -> list[tuple[list[str], "_Compute[_Entries]"]]:
+        """All but `present`."""
+        return (self._base._inheritable() if self._base else []) + self._groups[1:]
+
     def _plan(self, names: Sequence[str]) -> "_Plan[_Entries]":
         """What to compute, and where each result goes: -1 for a feature that the model was not trained on."""
         if lacking := set(names) - set(self.all):
             raise UserError(f"The model needs the feature {min(lacking)}, which this release lacks. Upgrade.")
-        inherited = self._base._groups[1:] if self._base else []  # All but its `present`.
+        inherited = self._base._inheritable() if self._base else []
         groups = [(group, compute) for group, compute in inherited + self._groups if set(group) & set(names)]
         places = [names.index(name) if name in names else -1 for group, _ in groups for name in group]
         return [compute for _, compute in groups], np.array(places)

@@ -8,10 +8,11 @@ import numpy as np
 from facetstream.arrays import Array
 from facetstream.arrays.ragged import Ragged
 from facetstream.catalog.catalog import Catalog
+from facetstream.counts.lessons import WIDTH, Lessons, lesson_of
 from facetstream.schemas.event import PAGES, Event, EventType, Page
 from facetstream.state.histories import KINDS, Histories
 from facetstream.state.searches import Applied, applied_to, filters_in, results_in, search_entry
-from facetstream.state.session import HISTORY, ITEM, TIME, TYPE, Entry, Session, owned
+from facetstream.state.session import FAR_AHEAD, HISTORY, ITEM, TIME, TYPE, Entry, Session, now, owned
 
 NEXT_PAGE = -1
 PAGE_NAMES: list[Page] = list(dict.fromkeys(PAGES.values()))
@@ -81,7 +82,11 @@ def entry_of(event: Event, catalog: Catalog) -> Entry:
 class RequestList:
     """The one way from a session to the models' inputs, for serving, evaluation and training alike."""
 
-    def __init__(self, catalog: Catalog, find: FindValues, ttl: int) -> None:
+    def __init__(self, catalog: Catalog, find: FindValues, ttl: int, *, learning: bool = True) -> None:
+        self._lessons: list[int] = []
+        self._horizon = now() + FAR_AHEAD if learning else -1
+        self.positions: list[int] = []
+        """By request, its event's."""
         self._catalog, self._find, self._ttl = catalog, find, ttl
         self.subjects: list[Subject] = []
         self._items: list[int] = []
@@ -92,11 +97,14 @@ class RequestList:
             name: ([], [], []) for name in _LISTS
         }
 
-    def take_in(self, event: Event, session: Session) -> bool:
-        """Add the event to its session, and a request if it has a page. False if that changed nothing."""
+    def take_in(self, event: Event, session: Session, position: int) -> bool:
+        """Add the event to its session, its lesson, and a request if it has a page. False for a repeat."""
         if event.type == "refund" or not session.add(entry_of(event, self._catalog), self._ttl):
             return False
+        if event.item_id and event.timestamp < self._horizon and not event.robot:
+            self._lessons += lesson_of(session, position, self._catalog.rows.get)
         if event.type in PAGES:
+            self.positions.append(position)
             self.add(event.session_id, session, event)
         return True
 
@@ -177,6 +185,9 @@ class RequestList:
             rows.append(len(self.subjects))
             lengths.append(len(numbers))
             data += numbers
+
+    def lessons(self) -> Lessons:
+        return Lessons(np.array(self._lessons, np.int64).reshape(-1, WIDTH), self._catalog.item_ids)
 
     def arrays(self) -> Requests:
         lengths, anchors, pauses, pages, times, pivots, has_results = (

@@ -15,7 +15,9 @@ from facetstream.ranking.shelves import Shelf
 from facetstream.ranking.shortlist import EVIDENCE, SHORTLIST, shortlist_values
 
 modules_in("facetstream.ranking.features")
-_SOURCES: list[Source] = [module.SOURCE for module in modules_in("facetstream.ranking.sources")]
+_SOURCES: list[Source] = [
+    one for module in modules_in("facetstream.ranking.sources") for one in module.SOURCES
+]
 
 
 class Ranking(NamedTuple):
@@ -31,7 +33,10 @@ class Ranking(NamedTuple):
 
 
 def candidates_for(page: str, context: Context) -> Candidates:
-    return gather(context, [source for source in _SOURCES if page in source.pages])
+    return gather(
+        context,
+        [source for source in _SOURCES if page in source.pages and source.learning <= context.learning],
+    )
 
 
 def score_products(context: Context) -> Scored:

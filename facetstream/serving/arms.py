@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from hashlib import blake2b
 
 from facetstream.answers.batch import Answers
+from facetstream.counts.lessons import Lessons
 from facetstream.recommender import PastEvent, Recommender
 from facetstream.schemas.event import Event
 from facetstream.schemas.product import Product
@@ -37,12 +38,24 @@ class Arms:
             return self.holdout
         return self.model
 
-    def step(self, events: Sequence[Event], sessions: Sequence[Session]) -> Answers:
+    def step(self, events: Sequence[Event], sessions: Sequence[Session], *, learn: bool = False) -> Answers:
+        """Both arms learn from all sessions, so that neither is judged with less to go on."""
         if not self.holdout:
-            return self.model.step(events, sessions)
-        return self._by_arm(
-            events, lambda arm, own: arm.step([events[i] for i in own], [sessions[i] for i in own])
+            return self.model.step(events, sessions, learn=learn)
+        answers = self._by_arm(
+            events,
+            lambda arm, own: arm.step([events[i] for i in own], [sessions[i] for i in own], learn=learn),
         )
+        for lessons in answers.lessons if learn else ():
+            for arm in self.all:
+                if arm.counter and lessons.item_ids is not arm.model.catalog.item_ids:
+                    arm.counter.learn(lessons)
+        return answers
+
+    def learn(self, lessons: Lessons) -> None:
+        for arm in self.all:
+            if arm.counter:
+                arm.counter.learn(lessons)
 
     def answer_again(self, past: Sequence[PastEvent]) -> Answers:
         return self._by_arm(past, lambda arm, own: arm.answer_again([past[i] for i in own]))

@@ -68,7 +68,9 @@ def replay(
         for batch in (part for frame in chain([first], rest) for part in frame.iter_slices(_BATCH)):
             events = events_of(batch)
             sessions = store.load(event.session_id for event in events)
-            answers = list(filter(None, service.step(events, [sessions[one.session_id] for one in events])))
+            answers = list(
+                filter(None, service.step(events, [sessions[one.session_id] for one in events], learn=True))
+            )
             output.write(lines := b"\n".join([*answers, b""]))
             output.flush()
             progress.count(batch)

@@ -92,9 +92,11 @@ class Service:
                     return recommender
             raise
 
-    def step(self, events: Sequence[Event], sessions: Sequence[Session]) -> list[bytes | None]:
+    def step(
+        self, events: Sequence[Event], sessions: Sequence[Session], *, learn: bool = False
+    ) -> list[bytes | None]:
         started = time.perf_counter()
-        answers = self.arms.step(events, sessions)
+        answers = self.arms.step(events, sessions, learn=learn)
         written = answers.json()
         for callback in self.on_step:
             callback(events, answers, time.perf_counter() - started)

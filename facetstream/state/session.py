@@ -14,7 +14,7 @@ _MOST_EVENTS, _MOST_OWNED = 100, 50
 DAY = 86_400_000
 DEFAULT_TTL = 14 * DAY
 # An event that is dated later than this from now comes from a wrong clock.
-_FAR_AHEAD = 90 * DAY
+FAR_AHEAD = 90 * DAY
 
 # [event id or None, milliseconds, type, product id or None], and for a search a digest of what was asked,
 # its filters and its results. A list, since it is stored as JSON as it is.
@@ -109,7 +109,7 @@ class Session:
     def in_time_order(self) -> list[Entry]:
         """One from a wrong clock is given the time of the one that arrived before it."""
         ordered = sorted(self.entries, key=_time_of)
-        if ordered and ordered[-1][TIME] - ordered[0][TIME] > _FAR_AHEAD:
+        if ordered and ordered[-1][TIME] - ordered[0][TIME] > FAR_AHEAD:
             return sorted(_with_true_times(self.entries), key=_time_of)
         return ordered
 
@@ -124,7 +124,7 @@ def _follows_a_gap(entry: Entry, entries: list[Entry], ttl: int) -> bool:
 
 
 def _with_true_times(entries: list[Entry]) -> list[Entry]:
-    horizon = now() + _FAR_AHEAD
+    horizon = now() + FAR_AHEAD
     if (last := next((entry[TIME] for entry in entries if entry[TIME] < horizon), None)) is None:
         return entries  # All by one clock, so their gaps are true.
     mended = []

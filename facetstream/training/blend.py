@@ -19,6 +19,7 @@ from facetstream.training.cases import Shopping
 from facetstream.training.data import TrainingData
 from facetstream.training.examples import COURSES
 from facetstream.training.fitting import Fitter, TrainingRun, batches
+from facetstream.training.stream import Stream
 
 _BATCH, _FEWEST_STEPS, _EPOCHS = 128, 60, 25
 _FEWEST_CASES = 100  # Fewer would teach less than the first weights know.
@@ -35,26 +36,44 @@ class BlendTrainer:
             self._scorer(name).start_from(weights, self._ignored(name))
 
     def fit(self, data: TrainingData) -> None:
-        for name, course in COURSES.items():
-            if name not in self._model.manifest.features:
-                continue
-            training = self._examples(name, data.blend)
-            earlier = self._examples(name, data.unchecked) if course.rehearsed else training
-            if len(earlier[0]) < _FEWEST_CASES:
-                if name not in _ALWAYS:
-                    del self._model.manifest.features[name]
-                    delattr(self._networks, name)
-                continue
-            scorer, validation = self._scorer(name), self._examples(name, data.check)
-            if course.rehearsed:
-                self._model.manifest.floors[name] = [
-                    _COARSE if origin == "request" else FLOOR for origin in self._origins(name)
-                ]
-            scorer.standardise(*self._inputs(name, earlier[0][:5000]), self._ignored(name))
-            if course.rehearsed:
-                self._rehearse(name, earlier, validation)
-            if len(training[0]) >= _FEWEST_CASES:
-                self._fit(name, training, validation, rate=2e-3 if course.rehearsed else 6e-3)
+        for name in list(filter(self._model.manifest.features.__contains__, COURSES)):
+            if not self._learn(name, data) and name not in _ALWAYS:
+                del self._model.manifest.features[name]
+                delattr(self._networks, name)
+
+    def _learn(self, name: str, data: TrainingData) -> bool:
+        """False if there is too little to learn from."""
+        manifest, rehearsed, frozen = (
+            self._model.manifest,
+            COURSES[name].rehearsed,
+            name.removeprefix("learning_"),
+        )
+        if frozen != name and not (data.learned.sessions and frozen in manifest.features):
+            return False
+        stream = data.stream if frozen != name else None
+        training = self._examples(name, data.blend, stream)
+        earlier = self._examples(name, data.unchecked) if rehearsed else training
+        if len(earlier[0]) < _FEWEST_CASES:
+            return False
+        scorer, validation, names = (
+            self._scorer(name),
+            self._examples(name, data.check, stream),
+            manifest.features[name],
+        )
+        features = map(BLENDS[name].all.__getitem__, names)
+        floors = [_COARSE if rehearsed and one.origin == "request" else one.floor for one in features]
+        if set(floors) != {FLOOR}:
+            manifest.floors[name] = floors
+        scorer.standardise(
+            *self._inputs(name, earlier[0][:: 1 + len(earlier[0]) // 5000]), self._ignored(name)
+        )
+        if stream:
+            scorer.take_over(self._scorer(frozen), list(map(names.index, manifest.features[frozen])))
+        if rehearsed:
+            self._rehearse(name, earlier, validation)
+        if len(training[0]) >= _FEWEST_CASES:
+            self._fit(name, training, validation, rate=2e-3 if rehearsed else 6e-3)
+        return True
 
     def _inputs(self, name: str, features: Array) -> tuple[Tensor, Tensor]:
         plain, logs = blend_inputs(features, self._model.manifest.floors.get(name))
@@ -72,7 +91,7 @@ class BlendTrainer:
         unwanted = {"counts": "networks", "networks": "counts"}.get(self._model.manifest.settings.signals, "")
         return [place for place, origin in enumerate(self._origins(name)) if origin == unwanted]
 
-    def _examples(self, name: str, shopping: Shopping) -> Examples:
+    def _examples(self, name: str, shopping: Shopping, stream: Stream | None = None) -> Examples:
         """The features, and then the labels."""
         course = COURSES[name]
         cases = course.cases(shopping)
@@ -80,7 +99,11 @@ class BlendTrainer:
         if not len(cases.steps):
             return (cases.steps,)
         complete_neighbours(self._model, cases.requests.histories.items.flat()[1], self._run.threads)
-        context = Context(self._model, self._assortment, cases.requests)
+        cases = cases.take(np.argsort(cases.positions, kind="stable"))
+        lately = stream and stream.read(
+            self._model, self._assortment, cases.requests, cases.positions, self._run.random
+        )
+        context = Context(self._model, self._assortment, cases.requests, lately)
         entries, *labels = course.examples(context, cases.targets)
         return BLENDS[name].compute(
             self._model.manifest.features[name], context, entries, entries[0]

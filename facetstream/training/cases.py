@@ -10,6 +10,7 @@ import polars as pl
 from facetstream.arrays import Array
 from facetstream.arrays.ragged import Ragged
 from facetstream.catalog.catalog import Catalog
+from facetstream.counts.lessons import POSITION
 from facetstream.counts.log import Log
 from facetstream.counts.pages import Searches
 from facetstream.ranking.requests import PAGE_NAMES, FindValues, RequestList, Requests
@@ -49,12 +50,16 @@ class Shopping:
 
     log: Log
     cases: Cases
+    lessons: Array
+    """In the order of the log."""
+    taught_by: Array
+    """By lesson, its session."""
 
     def only(self, sessions: Array) -> "Shopping":
         cases = self.cases.take(sessions[self.cases.sessions])
-        return Shopping(
-            self.log.only(sessions), cases._replace(sessions=(sessions.cumsum() - 1)[cases.sessions])
-        )
+        renumbered, kept = sessions.cumsum() - 1, sessions[self.taught_by]
+        cases = cases._replace(sessions=renumbered[cases.sessions])
+        return Shopping(self.log.only(sessions), cases, self.lessons[kept], renumbered[self.taught_by[kept]])
 
     def aged(self, ages: Array) -> "Shopping":
         return replace(self, log=replace(self.log, ages=ages))
@@ -63,6 +68,14 @@ class Shopping:
     def searches(self) -> Searches:
         cases = self.cases.on("results")
         return Searches(cases.requests.results, cases.requests.filters, self.opened(cases))
+
+    @property
+    def beginnings(self) -> Array:
+        """By session, the position of its first request or lesson."""
+        first = np.full(len(self.log.lengths), np.iinfo(np.int64).max)
+        np.minimum.at(first, self.cases.sessions, self.cases.positions)
+        np.minimum.at(first, self.taught_by, self.lessons[:, POSITION])
+        return first
 
     def opened(self, cases: Cases) -> Array:
         """The product that was taken up straight after each, with no other page between, or 0."""
@@ -94,6 +107,7 @@ class Shopping:
         items.bounds[added] = kinds.bounds[added] = anchors[added] = pauses[added] = cases.steps[added] = 0
         for rows in cases.requests.baskets, cases.requests.ruled_out, cases.requests.wanted:
             rows.bounds[added] = 0
+        cases.positions[added] = self.beginnings[cases.sessions[added]]
         cases.targets[added] = self.log.targets(cases.sessions[added], cases.steps[added])
         return cases
 
@@ -103,7 +117,7 @@ def shopping_in(
 ) -> Shopping:
     """Of a time-sorted log. Unless `known_only`, a product that the catalogue lacks is in the `Log` as 0."""
     # Each record is the position of its session's first event, its own, and for the log what was done.
-    done, asked, parts = array("q"), array("q"), []
+    done, asked, parts, lessons = array("q"), array("q"), [], []
     order = np.argsort(events["session_id"].hash().to_numpy(), kind="stable")
     name, session, opening, carted = None, Session(), 0, dict[int, list[int]]()
     for start in range(0, max(len(order), 1), _AT_ONCE):
@@ -112,7 +126,7 @@ def shopping_in(
             if event.session_id != name:
                 name, session, carted = event.session_id, Session(), {}
             count = len(requests.subjects)
-            if requests.take_in(event, session):
+            if requests.take_in(event, session, position):
                 opening = position if session.sequence == 1 else opening
                 if len(requests.subjects) > count:
                     asked.extend((opening, position))
@@ -126,14 +140,16 @@ def shopping_in(
                 for at in carted.pop(row, ()) if event.type == "cart_remove" else ():
                     done[at] = False
         parts.append(requests.arrays())
+        lessons.append(requests.lessons().table)
     return _in_order(
         np.frombuffer(done, np.int64).reshape(-1, 6),
         np.frombuffer(asked, np.int64).reshape(-1, 2),
         _joined(parts),
+        np.concatenate(lessons),
     )
 
 
-def _in_order(done: Array, asked: Array, requests: Requests) -> Shopping:
+def _in_order(done: Array, asked: Array, requests: Requests, lessons: Array) -> Shopping:
     done = done[np.argsort(done[:, 0], kind="stable")]
     openings, lengths = np.unique(done[:, 0], return_counts=True)
     log = Log(
@@ -151,7 +167,10 @@ def _in_order(done: Array, asked: Array, requests: Requests) -> Shopping:
         np.searchsorted(done[:, 0] << 32 | done[:, 1], asked[kept, 0] << 32 | positions, "right")
         - log.firsts[sessions]
     )
-    return Shopping(log, Cases(requests.take(kept), sessions, steps, positions, log.targets(sessions, steps)))
+    cases = Cases(requests.take(kept), sessions, steps, positions, log.targets(sessions, steps))
+    lessons, by_position = lessons[np.argsort(lessons[:, POSITION])], np.argsort(done[:, 1])
+    events = by_position[np.searchsorted(done[:, 1], lessons[:, POSITION], sorter=by_position)]
+    return Shopping(log, cases, lessons, log.sessions[events])
 
 
 def _joined(parts: list[Any]) -> Any:

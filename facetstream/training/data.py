@@ -13,6 +13,7 @@ from facetstream.schemas.errors import UserError
 from facetstream.sources.events.log import NO_EVENTS
 from facetstream.state.histories import PURCHASE
 from facetstream.training.cases import Shopping, pairs_as_events, shopping_in, with_carts
+from facetstream.training.stream import Stream
 
 _CHECK_SHARE = 0.25  # Of the held-out sessions.
 _CHECKED_SESSIONS = 5000
@@ -36,6 +37,7 @@ class TrainingData:
     co_purchases: Array
     """A row for each pair."""
     learned: Learned
+    stream: Stream
 
 
 def split(
@@ -93,7 +95,16 @@ def split(
     check_events = events.filter(pl.col("session_id").is_in(names.implode()))
     co_purchases = np.column_stack([first[bought], second[bought]])
     return TrainingData(
-        shopping, earlier, held_out, blend, checking, unchecked, check_events, co_purchases, learned
+        shopping,
+        earlier,
+        held_out,
+        blend,
+        checking,
+        unchecked,
+        check_events,
+        co_purchases,
+        learned,
+        Stream(shopping, sessions, held, catalog),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from facetstream.arrays import Array
 from facetstream.arrays.ragged import Ragged
+from facetstream.ranking.blends import LEARNING
 from facetstream.ranking.context import Context
 from facetstream.ranking.pages import results
 from facetstream.ranking.scoring import candidates_for, score_products
@@ -77,7 +78,10 @@ def _with_bare_carts(cases: Cases) -> Cases:
     bare = cases.take(slice(None, None, _BARE_CARTS))
     cart = bare.requests.baskets
     items = Ragged(cart.data[::-1].copy(), len(cart.data) - cart.bounds[:, ::-1])
-    kinds, anchors = Ragged(np.full(len(cart.data), CART, np.int8), items.bounds), cart.padded(slice(None), 1)[:, 0]
+    kinds, anchors = (
+        Ragged(np.full(len(cart.data), CART, np.int8), items.bounds),
+        cart.padded(slice(None), 1)[:, 0],
+    )
     histories = Histories(items, kinds, anchors, bare.requests.histories.pauses)
     others = cases.take(np.arange(len(cases.steps)) % _BARE_CARTS > 0)
     return Cases.joined([others, bare._replace(requests=bare.requests._replace(histories=histories))])
@@ -135,5 +139,8 @@ COURSES = {
     "narrowing": Course("filters on results", _searches, _narrowing, 10_000),
     "complements": Course("complements", _carts, _among_candidates("cart"), 20_000),
     "picks": Course("picks", _visits, _among_candidates("home"), 10_000),
+}
+COURSES |= {
+    f"learning_{name}": COURSES[name]._replace(title=f"{COURSES[name].title}, learning") for name in LEARNING
 }
 """In order, since a later blend reads an earlier one's chances."""

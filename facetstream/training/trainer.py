@@ -127,6 +127,7 @@ class Trainer:
             ),
             TorchRuntime(self.networks.by_graph(), self.run.device, fixed_shapes=False),
             lambda: Index(width, room=size),
+            self.data.stream.activity(),
         )
         self._attribert = AttribertTrainer(self.networks.attribert, self.model, with_ids, self.run)
         self._extract = ExtractTrainer(self.networks.extract, self.model, self._described, self.run)

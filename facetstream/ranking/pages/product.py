@@ -1,7 +1,9 @@
 """The product page: filters for what comes next, alternatives to the pivot, and what goes with it."""
 
+from facetstream.counts.live import WITH
 from facetstream.models.ex3.explain.headings import Pool
 from facetstream.ranking.context import Context
+from facetstream.ranking.lately import HOW
 from facetstream.ranking.partners import partners
 from facetstream.ranking.pool import most_relevant
 from facetstream.ranking.scoring import Ranking, candidates_for, score_products, score_values
@@ -24,7 +26,9 @@ def rank(context: Context, settings: Settings) -> Ranking:
 
 def _goes_with(context: Context) -> Shelf:
     """Only what baskets speak for, by their counts alone: a blend would double the cost of a view."""
-    if not len(context.once(partners).data):
+    if not (
+        len(context.once(partners).data) or (context.learning and WITH in context.lately.finds.data[:, HOW])
+    ):
         return no_complements(context)
     candidates = candidates_for("goes with", context)
     return complements(context, candidates, candidates.worth / (1 + candidates.worth))

@@ -1,1 +1,1 @@
-"""One file for each source of candidates. The `SOURCE` that is defined here is found by its pages."""
+"""One file for each source of candidates. Its `SOURCES` are found by their pages."""

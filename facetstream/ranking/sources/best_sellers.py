@@ -9,4 +9,4 @@ def best_sellers(context: Context) -> Proposals:
     return favourites(context, context.pages.best_sellers, [CHOSEN, LATEST_CHOSEN], worth=20)
 
 
-SOURCE = Source(best_sellers, pages=("cart",))
+SOURCES = [Source(best_sellers, pages=("cart",))]

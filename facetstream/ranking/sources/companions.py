@@ -23,9 +23,11 @@ def companions_of(found: Ragged, companions: Companions, offered: Array) -> Prop
     return proposals
 
 
-SOURCE = Source(
-    lambda context: companions_of(
-        context.once(partners), context.pages.companions, context.assortment.products
-    ),
-    pages=("cart", "goes with"),
-)
+SOURCES = [
+    Source(
+        lambda context: companions_of(
+            context.once(partners), context.pages.companions, context.assortment.products
+        ),
+        pages=("cart", "goes with"),
+    )
+]

@@ -19,7 +19,11 @@ def leaders_of_wanted(wanted: Ragged, counts: Counts, offered: Array) -> Proposa
     return proposals
 
 
-SOURCE = Source(
-    lambda context: leaders_of_wanted(context.requests.wanted, context.counts, context.assortment.products),
-    pages=("product", "home"),
-)
+SOURCES = [
+    Source(
+        lambda context: leaders_of_wanted(
+            context.requests.wanted, context.counts, context.assortment.products
+        ),
+        pages=("product", "home"),
+    )
+]

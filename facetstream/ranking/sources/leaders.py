@@ -21,9 +21,11 @@ def leaders_of(leading: Array, counts: Counts, binding: Array, offered: Array) -
     return proposals
 
 
-SOURCE = Source(
-    lambda context: leaders_of(
-        context.leading_values, context.counts, context.assortment.binding, context.assortment.products
-    ),
-    pages=("product", "home"),
-)
+SOURCES = [
+    Source(
+        lambda context: leaders_of(
+            context.leading_values, context.counts, context.assortment.binding, context.assortment.products
+        ),
+        pages=("product", "home"),
+    )
+]

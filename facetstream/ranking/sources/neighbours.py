@@ -25,7 +25,9 @@ def neighbours_of(recent: Ragged, neighbours: Neighbours, offered: Array) -> Pro
     return proposals
 
 
-SOURCE = Source(
-    lambda context: neighbours_of(context.recent, context.model.neighbours, context.assortment.products),
-    pages=("product", "home", "cart"),
-)
+SOURCES = [
+    Source(
+        lambda context: neighbours_of(context.recent, context.model.neighbours, context.assortment.products),
+        pages=("product", "home", "cart"),
+    )
+]

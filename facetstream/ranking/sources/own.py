@@ -19,4 +19,4 @@ def own_products(recent: Ragged) -> Proposals:
     return proposals
 
 
-SOURCE = Source(lambda context: own_products(context.recent), pages=("product", "home", "cart"))
+SOURCES = [Source(lambda context: own_products(context.recent), pages=("product", "home", "cart"))]

@@ -12,4 +12,4 @@ def most_viewed(context: Context) -> Proposals:
     return to_all(len(context), items[offered], _WORTH * shares[offered])
 
 
-SOURCE = Source(most_viewed, pages=("product",), last_resort=True)
+SOURCES = [Source(most_viewed, pages=("product",), last_resort=True)]

@@ -9,4 +9,4 @@ def trending(context: Context) -> Proposals:
     return favourites(context, context.pages.trending, [OPENINGS, LATEST_OPENINGS], worth=0.5)
 
 
-SOURCE = Source(trending, pages=("home",))
+SOURCES = [Source(trending, pages=("home",))]

@@ -10,7 +10,7 @@ from facetstream.schemas.base import first_problem
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.settings.kafka import KafkaSettings
-from facetstream.schemas.settings.serving import GroupSettings, Rules, Wording
+from facetstream.schemas.settings.serving import GroupSettings, LearningSettings, Rules, Wording
 from facetstream.schemas.settings.training import TrainingSettings
 from facetstream.schemas.settings.web import HoldoutSettings, WebSettings
 
@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     groups: GroupSettings = GroupSettings()
     rules: Rules = Rules()
     wording: Wording = Wording()
+    learning: LearningSettings = LearningSettings()
     kafka: KafkaSettings = KafkaSettings()
     web: WebSettings = WebSettings()
     holdout: HoldoutSettings = HoldoutSettings()

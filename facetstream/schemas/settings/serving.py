@@ -37,6 +37,17 @@ class Rules(Strict):
     """After the first five filters, favour values that the session has not met."""
 
 
+class LearningSettings(Strict):
+    """Learning from the events that are served."""
+
+    enabled: bool = True
+    """Off, the same model, catalogue and session always give the same answer. `train` ignores it."""
+    kept_days: int = Field(30, ge=1, le=3650)
+    """How long what was learned is kept for a restart or a new model. A topic that exists keeps its own."""
+    kept_megabytes: int = Field(256, ge=1, le=65_536)
+    """And up to this size. An event takes about 60 bytes."""
+
+
 def _template(*fields: str) -> AfterValidator:
     def check(template: str) -> str:
         for _, name, spec, conversion in Formatter().parse(template):

@@ -1,0 +1,99 @@
+"""What the counts that follow the stream say of a candidate."""
+
+import numpy as np
+
+from facetstream.arrays import Array
+from facetstream.arrays.kernels import kernel
+from facetstream.counts.live import MET_DAYS, MET_NOW, OPENED_DAYS, STAMP, WITH
+from facetstream.ranking.blends import LEARNING
+from facetstream.ranking.candidates import Candidates, place_of
+from facetstream.ranking.context import Context
+from facetstream.ranking.lately import COUNT, FOUND, FROM, HOW, LIKE, SHARE, Lately, faded
+from facetstream.ranking.registry import Feature
+
+_BUSY = 1.5  # Beyond so many times the traffic that training saw, counts are scaled back to that.
+_FEW = 20  # Added to the shop's sessions, so that a share of them needs evidence.
+_COUNTED = Feature(0, "counts", floor=0.02)
+_PRODUCTS, _COMPLEMENTS, _PICKS = LEARNING["candidates"], LEARNING["complements"], LEARNING["picks"]
+
+
+def activity(context: Context, candidates: Candidates) -> Array:
+    found = as_active(context.lately, candidates.items)
+    if usual := context.model.activity.products[0, MET_DAYS]:
+        found /= np.maximum(context.lately.totals[:, MET_DAYS, None] / np.float32(_BUSY * usual), 1)
+    return found
+
+
+@_PRODUCTS.register(met_long=_COUNTED, met_days=_COUNTED, met_hours=_COUNTED, met_now=_COUNTED)
+def met(context: Context, candidates: Candidates) -> Array:
+    return context.once(activity, candidates)[: MET_NOW + 1]
+
+
+def traffic(context: Context, _: Candidates) -> list[Array]:
+    """Against what training saw. Where it is low, so is what the counts are worth."""
+    usual = context.model.activity.products[0, MET_DAYS] + 1
+    return [np.minimum(context.lately.totals[:, MET_DAYS, None] / usual, _BUSY)]
+
+
+def finds(context: Context, candidates: Candidates) -> Array:
+    return as_found(context.lately, candidates)
+
+
+@_PICKS.register(trending=Feature(1, "counts"), opening=Feature(1, "counts"))
+@_COMPLEMENTS.register(trending=Feature(0.3, "counts"), opening=Feature(0, "counts"))
+def shares(context: Context, candidates: Candidates) -> list[Array]:
+    counted, totals = context.once(activity, candidates), context.lately.totals
+    return [counted[column] / (totals[:, column, None] + _FEW) for column in (MET_DAYS, OPENED_DAYS)]
+
+
+for _blend in _COMPLEMENTS, _PICKS:
+    _names = (
+        "met_long met_days met_hours met_now chosen_long chosen_days ordered_long opened_days opened_hours"
+    )
+    _blend.register(**dict.fromkeys(_names.split(), _COUNTED))(activity)
+for _blend, _moves, _baskets in (_PRODUCTS, 1.0, 0.0), (_COMPLEMENTS, 0.0, 1.0), (_PICKS, 0.0, 0.0):
+    _blend.register(traffic=_COUNTED)(traffic)
+    _blend.register(
+        lately_from_pivot=Feature(_moves, "counts"),
+        lately_to_pivot=Feature(0.5 * _moves, "counts"),
+        lately_with_earlier=Feature(0.3 * _moves, "counts"),
+        lately_with_basket=Feature(_baskets, "counts"),
+        lately_alike=Feature(0.05 * _moves, "counts"),
+        lately_pairs=_COUNTED,
+    )(finds)
+
+
+@kernel
+def as_active(lately: Lately, items: Array) -> Array:
+    features = np.empty((STAMP, *items.shape), np.float32)
+    for i in range(len(items)):
+        for c, item in enumerate(items[i]):
+            change = np.searchsorted(lately.changes, np.int64(item) << 32 | lately.positions[i])
+            changed = change < len(lately.changes) and lately.changes[change] >> 32 == item
+            faded(
+                lately.before[change] if changed else lately.activity[item],
+                lately.times[i],
+                features[:, i, c],
+            )
+    return features
+
+
+@kernel
+def as_found(lately: Lately, candidates: Candidates) -> Array:
+    features = np.zeros((6, *candidates.items.shape), np.float32)
+    with_earlier, with_basket, alike, pairs = features[2], features[3], features[4], features[5]
+    for i, (start, end) in enumerate(lately.finds.bounds):
+        for at in range(start, end):
+            find, share = lately.finds.data[at], lately.signals[at, SHARE]
+            place = place_of(find[FOUND], candidates, i)
+            if place >= 0 and find[HOW] <= WITH:
+                pairs[i, place] += lately.signals[at, COUNT]
+                if find[HOW] == WITH:
+                    with_basket[i, place] += share
+                elif find[FROM]:
+                    with_earlier[i, place] += share / (1 + find[FROM])
+                else:
+                    features[find[HOW], i, place] = share
+            elif place >= 0 and find[HOW] == LIKE:
+                alike[i, place] = share
+    return features
