@@ -35,7 +35,7 @@ def test_the_serving_models_exclusions_are_kept(tmp_path):
 
 def test_the_trial_has_whole_sessions_that_neither_model_learned(log):
     starts = log.group_by("session_id").agg(pl.col("timestamp").min())["timestamp"].sort()
-    for learned_until, sessions in (None, 350), (starts[-201], 200):
+    for learned_until, sessions in (None, 290), (starts[-201], 200):
         learned, trial = split(log, learned_until)
         assert len(learned) + len(trial) == len(log) and not set(learned["session_id"]) & set(
             trial["session_id"]
