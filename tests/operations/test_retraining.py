@@ -56,7 +56,9 @@ def test_what_counts_as_worse(gains, refused):
 
 def test_a_better_model_is_promoted_and_can_be_rolled_back(demo, log, tmp_path):
     old = read_manifest(served := variant(demo.model, tmp_path / "model")).version
-    outcome = retrain(served, read_catalog(demo.files.catalog), log, None, SETTINGS, device="cpu")
+    outcome = retrain(
+        served, read_catalog(demo.files.catalog), log, None, Settings(training=QUICK), device="cpu"
+    )
     assert outcome.promoted and outcome.gains["alternatives_hit"].low > 0
     assert old != outcome.serving == read_manifest(served).version
     assert old in facetstream("model", "rollback", "--model", served)
