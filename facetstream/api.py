@@ -62,7 +62,9 @@ _ANSWER: dict[str, Any] = dict.fromkeys(Recommendation.model_fields, pl.String) 
 
 
 class Model:
-    """A trained model. It keeps no sessions between calls. One thread at a time may use it."""
+    """A trained model. It keeps no sessions, and nothing that it learned, between calls.
+
+    One thread at a time may use it."""
 
     def __init__(self, recommender: Recommender) -> None:
         self._recommender = recommender
@@ -93,11 +95,14 @@ class Model:
         sessions, frames = defaultdict[str, Session](Session), [pl.DataFrame(schema=_ANSWER)]
         log = whole_log(stream_events(_source(events), format, mapping))
         _warn_of(event_facts(log, None) | {"enough": None})
-        for part in log.frame.iter_slices(_BATCH):
-            batch = events_of(part)
-            answers = self._recommender.step(batch, [sessions[event.session_id] for event in batch]).json()
-            if lines := b"\n".join(filter(None, answers)):
-                frames.append(pl.read_ndjson(lines, schema=_ANSWER))
+        with self._recommender.on_trial():
+            for part in log.frame.iter_slices(_BATCH):
+                batch = events_of(part)
+                answers = self._recommender.step(
+                    batch, [sessions[one.session_id] for one in batch], learn=True
+                )
+                if lines := b"\n".join(filter(None, answers.json())):
+                    frames.append(pl.read_ndjson(lines, schema=_ANSWER))
         return pl.concat(frames)
 
     def evaluate(self, events: Data, *, format: str = "plain", mapping: Mapping[str, str] = {}) -> Report:
@@ -133,9 +138,7 @@ def train(
     device: DeviceName = "auto",
     progress: Callable[[str], None] = lambda _: None,
 ) -> Model:
-    """Train, write the model folder `out`, and load it. `pairs` may stand in for `events`."""
-    if events is None and pairs is None:
-        raise UserError("Give events, pairs or both to train on.")
+    """Train, write the model folder `out`, and load it. The catalogue alone is enough."""
     settings = _settings(settings)
     products = read_catalog(_source(catalog), catalog_format, catalog_mapping, settings.attributes)
     log = related = None

@@ -49,7 +49,7 @@ class LiveCounts(NamedTuple):
     """By product and by `AFTER`, `BEFORE` or `WITH`, the others of its heaviest pairs, and their weights."""
     partner_weights: Array
     leaders: Array
-    """By value, the products most met over days, and their `standing`. Row 0 has the shop's."""
+    """By value, the products most met, and their `standing`. Row 0 has the shop's, over days and not weeks."""
     standings: Array
 
     @classmethod
@@ -82,9 +82,9 @@ def fading(age: float) -> tuple[float, float, float, float]:
 
 
 @inner
-def standing(count: float, time: float) -> float:
-    """The logarithm of a count over days, in a form that does not change as it fades."""
-    return float(np.log2(count + 1e-30) + 8 * time / MONTH)
+def standing(count: float, time: float, speed: int) -> float:
+    """The logarithm of a count that halves `speed` times a month, in a form that does not change as it does."""
+    return float(np.log2(count + 1e-30) + speed * time / MONTH)
 
 
 @kernel
@@ -96,7 +96,7 @@ def count_all(table: Array, counts: LiveCounts, values: Ragged) -> None:
 @kernel
 def find_leaders(counts: LiveCounts, values: Ragged) -> None:
     for product in range(1, min(len(counts.activity), len(values.bounds))):
-        if counts.activity[product, MET_DAYS]:
+        if counts.activity[product, MET_LONG]:
             _lead(product, counts, values)
 
 
@@ -130,8 +130,9 @@ def _add(row: Array, time: int, acts: int) -> None:
 
 @inner
 def _lead(product: int, counts: LiveCounts, values: Ragged) -> None:
-    rank = standing(counts.activity[product, MET_DAYS], counts.activity[product, STAMP])
-    _keep(counts.leaders[0], counts.standings[0], product, rank)
+    activity = counts.activity[product]
+    _keep(counts.leaders[0], counts.standings[0], product, standing(activity[MET_DAYS], activity[STAMP], 8))
+    rank = standing(activity[MET_LONG], activity[STAMP], 1)
     for value in row_of(values, product):
         _keep(counts.leaders[value], counts.standings[value], product, rank)
 

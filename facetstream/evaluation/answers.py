@@ -74,7 +74,7 @@ def model_offers(
                 batch.append((at, Event(session_id="-", timestamp=event.timestamp, type="visit"), Session()))
             batch.append((at, event, sessions[event.session_id]))
         places, sent, own = zip(*batch, strict=True)
-        for asked, answers in recommender.step(sent, own).parts:
+        for asked, answers in recommender.step(sent, own, learn=True).parts:
             parts[answers.page].append((np.array(places)[asked], _offers(answers)))
     return {page: gathered(parts[page], wanted) for page, wanted in positions.items()}
 

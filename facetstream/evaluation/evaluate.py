@@ -26,28 +26,20 @@ Scores = dict[str, dict[str, Array]]
 """By method, measure and case."""
 
 
-def evaluate(
-    recommender: Recommender,
-    events: pl.DataFrame,
-    *,
-    frozen: Recommender | None = None,
-    learning: bool = False,
-    check_overlap: bool = True,
-) -> Report:
-    """`events` is a time-sorted log. With `learning`, the baselines also count its earlier events.
-
-    `frozen` is the same model learning nothing, to show beside one that learns. It implies `learning`.
-    """
-    own = {"model": Scored(recommender, events)} | ({"frozen": Scored(frozen, events)} if frozen else {})
-    # The baselines start from the counts that training left.
-    scored, trained = own.get("frozen", own["model"]), frozen or recommender
+def evaluate(recommender: Recommender, events: pl.DataFrame, *, check_overlap: bool = True) -> Report:
+    """`events` is a time-sorted log. A recommender that learns is also shown frozen, and its baselines learn."""
+    learning = recommender.counter is not None
+    own = {"model": Scored(recommender, events)}
+    own |= {"frozen": Scored(recommender.frozen(), events)} if learning else {}
+    scored, model = own["model"], recommender.model
     if not (scored.truths or len(scored.views.lengths)):
         raise UserError("The log has no view or cart to evaluate on.")
-    learning, model = learning or frozen is not None, trained.model
     scores: Scores = {method: one.scores for method, one in own.items()}
     on_views = {method: one.offers["product"] for method, one in own.items() if "product" in one.offers}
     requests = {page: truth.cases.requests for page, truth in scored.truths.items()}
-    for (page, method), offers in baseline_offers(trained, requests, scored.log, learning=learning).items():
+    for (page, method), offers in baseline_offers(
+        recommender, requests, scored.log, learning=learning
+    ).items():
         scores[method] = scored.truths[page].scores(offers)
         on_views |= {method: offers} if page == "product" else {}
 

@@ -45,7 +45,8 @@ class Scored:
         self.truths = {page: truth for page, truth in truths.items() if len(truth.cases.steps)}
         """Of the pages that the log has."""
         positions = {page: truth.cases.positions for page, truth in self.truths.items()}
-        self.offers = model_offers(recommender, events, positions)
+        with recommender.on_trial():
+            self.offers = model_offers(recommender, events, positions)
         self.scores = {
             name: scores
             for page, truth in self.truths.items()

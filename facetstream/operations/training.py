@@ -67,7 +67,10 @@ def train_model(
     trainer.fit()
     held_out, report = trainer.data.check_events, None
     if held_out["type"].is_in(["view", "cart"]).any():
-        report = evaluate(Recommender(trainer.model, settings, session_ttl), held_out, check_overlap=False)
+        # Frozen, since the counter has had these sessions already.
+        report = evaluate(
+            Recommender(trainer.model, settings, session_ttl).frozen(), held_out, check_overlap=False
+        )
     trainer.catch_up()
     trainer.save(out, settings.attributes.over(AttributeSettings(exclude=list(products.held_back))))
     return report

@@ -125,7 +125,7 @@ def recall(
             for anchor in row_of(asked.recent, i)[:1]:
                 _find_alike(anchor, asked.times[i], counts, known, (alike, odds, room), finds)
             for k, item in enumerate(counts.leaders[0, : LEADERS * asked.general[i]]):
-                met = np.exp2(min(counts.standings[0, k] - standing(1, asked.times[i]), 40))
+                met = np.exp2(min(counts.standings[0, k] - standing(1, asked.times[i], 8), 40))
                 _note(
                     finds,
                     item * known.offered[item],
@@ -189,7 +189,7 @@ def _find_alike(
     finds: _Finds,
 ) -> None:
     """Among the leaders of its rarest values, by Extract's logit with today's popularity."""
-    (alike, odds, ranks), own, now, size = room, row_of(known.values, anchor), standing(1, time), 0
+    (alike, odds, ranks), own, now, size = room, row_of(known.values, anchor), standing(1, time, 1), 0
     for n, value in enumerate(own[: len(odds)]):
         odds[n] = 1.001 - known.commonness[value]
     for n in top_positions(odds[: min(len(own), len(odds))], ASKED, ranks):
