@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from aiokafka import ConsumerRecord
 
+from facetstream.counts.lessons import Lessons
 from facetstream.schemas.event import Event
 from facetstream.schemas.text import MAX_ID, optional_id
 from facetstream.sources.events.visits import session_of
@@ -30,6 +31,8 @@ class Admitted:
     sessions: list[Session] = field(default_factory=list)
     rejected: list[tuple[ConsumerRecord, Exception]] = field(default_factory=list)
     deletions: list[Deletion] = field(default_factory=list)
+    lessons: list[Lessons] = field(default_factory=list)
+    """What the events teach, by their places in those lists, once they are answered."""
 
 
 def admit(records: list[ConsumerRecord], partition: Partition, batch: Admitted) -> None:

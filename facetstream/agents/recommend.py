@@ -4,11 +4,16 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import attrgetter
 from zlib import crc32
 
+import numpy as np
+
 from facetstream.agents.admission import Admitted, admit
+from facetstream.counts.lessons import POSITION, Lessons
 from facetstream.schemas.event import Event
 from facetstream.serving.isolation import isolating
+from facetstream.serving.learner import Learner
 from facetstream.state.deletion import Deletion
 from facetstream.state.session import Session
 from facetstream.streams.dead_letters import DeadLetters, Rejected
@@ -18,7 +23,7 @@ from facetstream.streams.writing import MAX_MESSAGE_BYTES, Message
 
 log = logging.getLogger(__name__)
 
-Step = Callable[[Sequence[Event], Sequence[Session]], list[bytes | None]]
+Step = Callable[[Sequence[Event], Sequence[Session]], tuple[list[bytes | None], list[Lessons]]]
 OnDelivered = Callable[[Sequence[Event], Sequence[bytes | None]], None]
 
 
@@ -29,16 +34,21 @@ class Recommend:
         dead_letters: DeadLetters,
         on_delivered: Sequence[OnDelivered],
         on_deleted: Sequence[Callable[[Deletion], None]],
+        learner: Learner | None,
     ) -> None:
         self._step, self._dead_letters, self._on_delivered = step, dead_letters, on_delivered
-        self._on_deleted = on_deleted
+        self._on_deleted, self._learner = on_deleted, learner
         self._known_good = Event(session_id="probe", timestamp=0, type="view", item_id="probe")
 
     def __call__(self, ownership: PartitionOwnership, runs: RecordsByPartition) -> None:
-        batch = Admitted()
+        batch, spans = Admitted(), {}
         for number, records in runs.items():
+            first = len(batch.records)
             admit(records, ownership.partitions[number], batch)
+            spans[number] = first, len(batch.records)
         answers = self._answer(batch)
+        if batch.lessons and self._learner and not self._learner.refusal:
+            _gather_lessons(batch, spans, ownership)
 
         topic, outputs = ownership.cluster.recommendations, defaultdict[int, list[Message]](list)
         partitions = ownership.layout.topics[topic].partitions
@@ -81,11 +91,24 @@ class Recommend:
         events, sessions = batch.events[run], batch.sessions[run]
         before = [session.saved() for session in sessions]
         try:
-            answers = self._step(events, sessions)
+            answers, lessons = self._step(events, sessions)
         except Exception:
             for session, saved in zip(sessions, before, strict=True):
                 session.restore(saved)
             raise
+        batch.lessons += [one.at(np.arange(run.start, run.stop)) for one in lessons]
         if answers[-1]:
             self._known_good = events[-1]
         return answers
+
+
+def _gather_lessons(
+    batch: Admitted, spans: dict[int, tuple[int, int]], ownership: PartitionOwnership
+) -> None:
+    """`spans` has where each partition's events begin and end in the batch."""
+    offsets = np.fromiter(map(attrgetter("offset"), batch.records), np.int64, len(batch.records))
+    for table, item_ids in batch.lessons:
+        for number, span in spans.items():
+            if len(own := table[slice(*table[:, POSITION].searchsorted(span))]):
+                base = ownership.partitions[number].position.base
+                ownership.lessons[number].append(Lessons(own, item_ids).at(base + offsets))

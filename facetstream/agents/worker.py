@@ -12,11 +12,13 @@ from aiokafka.errors import KafkaError
 
 from facetstream.agents.intake import Intake
 from facetstream.agents.recommend import OnDelivered, Recommend
+from facetstream.counts.lessons import Lessons
 from facetstream.schemas.dead_letter import Kind
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.event import Event
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings.attributes import AttributeSettings
+from facetstream.serving.learner import Learner
 from facetstream.sources.messages import MessageReader
 from facetstream.state.deletion import Deletion
 from facetstream.state.folder import StateFolder
@@ -29,6 +31,7 @@ from facetstream.streams.dead_letters import DeadLetters
 from facetstream.streams.deleting import Deleted, delete
 from facetstream.streams.fetching import FetchedRecords
 from facetstream.streams.layout import create_topics
+from facetstream.streams.lessons import LessonsFollower
 from facetstream.streams.lookups import Answer, Lookups, Question, open_lookups
 from facetstream.streams.member import GroupMember, Prepare, Step
 from facetstream.streams.outage import Outage
@@ -42,7 +45,9 @@ log = logging.getLogger(__name__)
 
 
 class Recommender(Protocol):
-    def step(self, events: Sequence[Event], sessions: Sequence[Session]) -> list[bytes | None]: ...
+    def step_with_lessons(
+        self, events: Sequence[Event], sessions: Sequence[Session]
+    ) -> tuple[list[bytes | None], list[Lessons]]: ...
     def update_catalog(self, changes: Mapping[str, Product | None]) -> None: ...
 
 
@@ -60,12 +65,16 @@ class Worker:
         source: str | None = None,
         attributes: AttributeSettings | None = None,
         reader: MessageReader | None = None,
+        learner: Learner | None = None,
     ) -> None:
+        """Without a `learner`, it leaves the lessons topic alone."""
         self._service, self._cluster, self._folder, self._model = service, cluster, StateFolder(state), model
         self._ttl, self._source = session_ttl, source
         self._dead_letters, self._outage = DeadLetters(cluster), Outage()
         self._attributes = attributes or AttributeSettings()
         self._intake = Intake(reader or MessageReader(), SchemaRegistry(cluster.settings), self._dead_letters)
+        self.learner = learner
+        self._lessons: LessonsFollower | None = None
         self._member: GroupMember | None = None
         self._lookups: Lookups | None = None
         self.on_delivered: list[OnDelivered] = []
@@ -132,12 +141,19 @@ class Worker:
                     lambda: resources.enter_async_context(open_topics(self._cluster))
                 )
                 await self._outage.outlast(lambda: create_topics(topics, self._source, self._ttl))
+                if self.learner:
+                    self._lessons = LessonsFollower(self.learner, topics)
+                    await self._outage.outlast(self._lessons.prepare)
                 self._member = self._join(topics)
 
             async def serve(member: GroupMember) -> None:
                 await first_of(caught_up.wait(), stop.wait())
                 if not stop.is_set():
                     await member.run(stop)
+
+            async def learn(lessons: LessonsFollower) -> None:
+                await caught_up.wait()  # A lesson counts only for products that the catalogue has.
+                await lessons.follow()
 
             await first_of(start(), stop.wait())
             if self._member:
@@ -146,6 +162,7 @@ class Worker:
                     self._outage.outlast(lambda: self._follow_catalog(catalog, caught_up)),
                     self._outage.outlast(self._answer_lookups),
                     self._report_bad_products(catalog),
+                    *([learn(self._lessons)] if self._lessons else []),
                 )
 
     def _join(self, topics: Topics) -> GroupMember:
@@ -160,7 +177,13 @@ class Worker:
         add_agent(
             "recommend",
             self._cluster.events,
-            Recommend(self._service.step, self._dead_letters, self.on_delivered, self.on_deleted),
+            Recommend(
+                self._service.step_with_lessons,
+                self._dead_letters,
+                self.on_delivered,
+                self.on_deleted,
+                self.learner,
+            ),
         )
         if self._source:
             add_agent("intake", self._source, self._intake, self._intake.load_schemas)

@@ -21,6 +21,7 @@ COMMANDS = [
     "serve",
     "tail",
     "session",
+    "forget",
     "catalog",
     "export",
     "retrain",

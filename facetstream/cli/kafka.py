@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from facetstream.cli.config import settings_from
+import typer
+
+from facetstream.cli.config import settings_from, typed
+from facetstream.schemas.errors import UserError
 
 if TYPE_CHECKING:
     from facetstream.streams.cluster import Cluster
@@ -16,6 +19,14 @@ def cluster_at(broker: str, prefix: str, config: Path | None, assignments: list[
     from facetstream.streams.cluster import Cluster
 
     return Cluster(broker, prefix, settings_from(config, assignments).kafka)
+
+
+def place_of(context: typer.Context, state: Path | None, broker: str | None) -> Path | str:
+    """A worker's settings name both. A flag then decides, or else the broker, which has every session."""
+    flagged = typed(context, "state", "broker")
+    if len(flagged) == 2 or not (place := state if "state" in flagged else broker or state):
+        raise UserError("Give either --state DIR or --broker HOST:PORT.")
+    return place
 
 
 def shown(value: object) -> str:

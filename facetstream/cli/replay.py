@@ -101,7 +101,7 @@ def _answer(
             service.arms.replace_catalog(products)
         if products and state:
             record_products(state, products)
-        count, skipped = replay(frames, service, store, out)
+        count, skipped = replay(frames, service, store, out, lasting=bool(state))
     if skipped:
         print(f"Went on after the {skipped:,} events that an earlier run answered.", file=sys.stderr)
     print(f"Wrote {count:,} recommendations in {time.monotonic() - started:.1f} s.", file=sys.stderr)

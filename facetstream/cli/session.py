@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import orjson
 import typer
 
-from facetstream.cli.config import Config, Set, typed
-from facetstream.cli.kafka import cluster_at, print_lines, shown
+from facetstream.cli.config import Config, Set
+from facetstream.cli.kafka import cluster_at, place_of, print_lines, shown
 from facetstream.cli.lists import first_of_many
 from facetstream.cli.options import BROKER, STATE, Json, Prefix, id_of
 from facetstream.schemas.errors import UserError
@@ -36,7 +36,7 @@ def list_sessions(
     set: Set = None,
 ) -> None:
     """Each session's id, number of events and last event's time, one to a line."""
-    if isinstance(place := _place(context, state, broker), Path):
+    if isinstance(place := place_of(context, state, broker), Path):
         from facetstream.state.inspection import StateReader
 
         sessions = StateReader(place).sessions()
@@ -68,7 +68,7 @@ def show(
 ) -> None:
     """A session's last events, oldest first, with their products as they are now, and its cart."""
     session_id = id_of(session_id)
-    if isinstance(place := _place(context, state, broker), Path):
+    if isinstance(place := place_of(context, state, broker), Path):
         from facetstream.state.inspection import StateReader
 
         reader = StateReader(place)
@@ -114,7 +114,7 @@ def delete(
     if (session_id is None) == (visitor is None):
         raise UserError("Give either a session's ID or --visitor ID.")
     deletion = Deletion(id_of(session_id or visitor or ""), visitor is not None)
-    place, found, pending = _place(context, state, broker), False, False
+    place, found, pending = place_of(context, state, broker), False, False
     manifest = StateReader(place).manifest if isinstance(place, Path) else {"broker": place, "prefix": prefix}
     if "broker" in manifest:
         from facetstream.streams import deleting
@@ -133,14 +133,6 @@ def delete(
     if not found:
         hint = "A session with an id of its own names no visitor" if visitor else "A visitor needs --visitor"
         raise UserError(f"No {kind} {deletion.id!r} at {place}, so nothing is deleted. {hint}.")
-
-
-def _place(context: typer.Context, state: Path | None, broker: str | None) -> Path | str:
-    """A worker's settings name both. A flag then decides, or else the broker, which has every session."""
-    flagged = typed(context, "state", "broker")
-    if len(flagged) == 2 or not (place := state if "state" in flagged else broker or state):
-        raise UserError("Give either --state DIR or --broker HOST:PORT.")
-    return place
 
 
 def _items(one: Session, products: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -34,6 +34,7 @@ def worker(
     import asyncio
 
     from facetstream.agents.worker import Worker
+    from facetstream.serving.learner import Learner
     from facetstream.serving.reloading import Reloader, apply_live_products
     from facetstream.serving.service import Service
     from facetstream.sources.messages import MessageReader
@@ -58,6 +59,7 @@ def worker(
         source=source,
         attributes=settings.attributes,
         reader=reader,
+        learner=Learner.if_enabled(service),
     )
 
     async def work(stop: asyncio.Event) -> None:

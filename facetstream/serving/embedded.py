@@ -3,6 +3,8 @@
 import asyncio
 import logging
 from collections import Counter
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import suppress
 
 from facetstream.ranking.requests import entry_of
 from facetstream.recommender import PastEvent
@@ -10,11 +12,14 @@ from facetstream.schemas.dead_letter import Kind
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.event import PAGES, Event
 from facetstream.serving.batching import Batcher
+from facetstream.serving.learner import POLL_SECONDS, Learner
+from facetstream.serving.lessons import storing
 from facetstream.serving.service import Service
 from facetstream.sources.events.visits import session_of
 from facetstream.sources.messages import BadRecord, MessageReader, Visits
 from facetstream.state.codec import VISIT, decode_visit, encode_visit
 from facetstream.state.deletion import Deletion
+from facetstream.state.journal import Entry
 from facetstream.state.session import Session, now
 from facetstream.state.store import SessionStore
 from facetstream.state.visit import Visit
@@ -41,6 +46,7 @@ class Embedded:
     def __init__(self, service: Service, store: VisitorStore, reader: MessageReader) -> None:
         self._service, self._store, self._reader = service, store, reader
         self._batches = Batcher(self._answer_messages)
+        self.learner = Learner.if_enabled(service)
         self.on_deleted = store.on_deleted
         self.dead_letters = Counter[Kind]()
         """Messages that were refused. Their senders were told why."""
@@ -85,7 +91,7 @@ class Embedded:
             raise
 
     async def look_after_store(self) -> None:
-        """Expire and erase sessions, and open the store again after a failure."""
+        """Expire and erase sessions, trim the journal, and open the store again after a failure."""
         failing = False
         while True:
             await asyncio.sleep(1)
@@ -93,6 +99,9 @@ class Embedded:
                 if failed := self._store.failure:
                     self._store.recover()
                 self._store.expire(self._service.session_ttl)
+                self._store.forget_as_requested()
+                if learner := self.learner:
+                    self._store.journal.trim(learner.settings.kept_days, learner.settings.kept_megabytes)
                 if failed:
                     log.info("The session store works again.")
                 failing = False
@@ -100,6 +109,17 @@ class Embedded:
                 if not failing:
                     log.error("%s", self._store.failure or error)
                 failing = True
+
+    async def learn(self) -> None:
+        """For ever, and only from what is stored, so that a batch that fails and is tried again counts once."""
+        while True:
+            if self.learner and self.ready:
+                with suppress(UserError):  # The store's failure is reported where it is looked after.
+                    await self.learner.catch_up(self._entries)
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _entries(self, start: int) -> AsyncGenerator[Iterable[Entry], None]:
+        yield self._store.journal.entries(start)
 
     def _answer_messages(self, messages: list[list[Event]]) -> list[bytes | None]:
         answers = iter(self._answer([event for events in messages for event in events]))
@@ -109,11 +129,12 @@ class Embedded:
     def _answer(self, events: list[Event]) -> list[bytes | None]:
         stored = self._store.load(event.session_id for event in events)
         sessions = [stored[event.session_id] for event in events]
-        answers = self._service.step(events, sessions)
+        answers, lessons = self._service.step_with_lessons(events, sessions)
         for position, (event, session) in enumerate(zip(events, sessions, strict=True)):
             if not answers[position] and event.type in PAGES:
                 answers[position] = self._again(event, session)
-        self._store.save({name: session for name, session in stored.items() if session.sequence})
+        changed = {name: session for name, session in stored.items() if session.sequence}
+        self._store.save(changed, storing(lessons, self._store.journal))
         return answers
 
     def _again(self, event: Event, session: Session) -> bytes | None:

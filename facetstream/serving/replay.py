@@ -14,6 +14,8 @@ import orjson
 import polars as pl
 
 from facetstream.schemas.errors import UserError
+from facetstream.serving.learner import Learner
+from facetstream.serving.lessons import storing
 from facetstream.serving.service import Service
 from facetstream.sources.events import events_of
 from facetstream.state.codec import RESERVED
@@ -52,11 +54,17 @@ class Progress:
 
 
 def replay(
-    frames: Iterable[pl.DataFrame], service: Service, store: SessionStore, out: Path | None
+    frames: Iterable[pl.DataFrame],
+    service: Service,
+    store: SessionStore,
+    out: Path | None,
+    *,
+    lasting: bool = True,
 ) -> tuple[int, int]:
     """Write to `out`, or standard output. Gives the recommendations written, and the events skipped.
 
     Sessions are stored after their recommendations are written, so a run that is cut short loses none.
+    A store that is not `lasting` is spared the lessons.
     """
     # Reading the first frame checks the whole log, before an earlier output is overwritten.
     first = next(frames := iter(frames))
@@ -64,20 +72,26 @@ def replay(
     progress = Progress(**orjson.loads(store.note(key) or "{}"))
     rest = _after(progress, chain([first], frames), store.folder.path)
     skipped, written, first = progress.events, 0, next(rest, first.clear())
+    learner = Learner.if_enabled(service) if lasting else None
     with _output(out, progress, store.folder.path, more=bool(len(first))) as output:
         for batch in (part for frame in chain([first], rest) for part in frame.iter_slices(_BATCH)):
             events = events_of(batch)
             sessions = store.load(event.session_id for event in events)
-            answers = list(
-                filter(None, service.step(events, [sessions[one.session_id] for one in events], learn=True))
-            )
+            store.forget_as_requested()
+            if learner:
+                learner.catch_up_at_once(store.journal.entries)
+            own = [sessions[one.session_id] for one in events]
+            each, lessons = service.step_with_lessons(events, own, learn=True)
+            answers = list(filter(None, each))
             output.write(lines := b"\n".join([*answers, b""]))
             output.flush()
             progress.count(batch)
             progress.wrote(lines)
-            store.save(
-                {name: one for name, one in sessions.items() if one.sequence}, [(key, orjson.dumps(progress))]
-            )
+            notes = [(key, orjson.dumps(progress)), *storing(lessons if learner else [], store.journal)]
+            store.save({name: one for name, one in sessions.items() if one.sequence}, notes)
+            if learner:
+                _, learner.next = store.journal.bounds()  # The step has counted these.
+                store.journal.trim(learner.settings.kept_days, learner.settings.kept_megabytes)
             written += len(answers)
     return written, skipped
 

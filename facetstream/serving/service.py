@@ -7,6 +7,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from facetstream.answers.batch import Answers
+from facetstream.counts.lessons import Lessons
 from facetstream.models.folder import load_model
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.recommender import Recommender
@@ -95,12 +96,18 @@ class Service:
     def step(
         self, events: Sequence[Event], sessions: Sequence[Session], *, learn: bool = False
     ) -> list[bytes | None]:
+        return self.step_with_lessons(events, sessions, learn=learn)[0]
+
+    def step_with_lessons(
+        self, events: Sequence[Event], sessions: Sequence[Session], *, learn: bool = False
+    ) -> tuple[list[bytes | None], list[Lessons]]:
+        """Each event's answer, and what the events teach. Only with `learn` is that counted here."""
         started = time.perf_counter()
         answers = self.arms.step(events, sessions, learn=learn)
         written = answers.json()
         for callback in self.on_step:
             callback(events, answers, time.perf_counter() - started)
-        return written
+        return written, answers.lessons
 
     def update_catalog(self, changes: Mapping[str, Product | None]) -> None:
         self.arms.update_catalog(changes)

@@ -154,8 +154,11 @@ class Database:
             self.flush()
 
     def sessions(self, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        return self.between(start, RESERVED)
+
+    def between(self, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
         with self._explained():
-            yield from self._range(start, RESERVED)
+            yield from self._range(start, end)
 
     def _range(self, start: bytes, end: bytes) -> Iterator[tuple[bytes, bytes]]:
         cursor = self._rocks.iter()

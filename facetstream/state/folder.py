@@ -1,4 +1,4 @@
-"""The state folder: a manifest, one database per partition, live products, and requests to delete."""
+"""The state folder: a manifest, one database per partition, live products, and requests to its writer."""
 
 import fcntl
 import os
@@ -27,6 +27,7 @@ class StateFolder:
         self.accepted_feed = path / "accepted-feed"
         self._manifest = path / "state.json"
         self._deletions = path / "deletions"
+        self._forgettings = path / "forgettings"
         self._lock: IO[bytes] | None = None
 
     def manifest(self) -> dict[str, Any]:
@@ -98,6 +99,16 @@ class StateFolder:
             except FileNotFoundError:  # The writer has just carried it out.
                 continue
         return requests
+
+    def request_forgetting(self, since: int) -> Path:
+        """For the folder's writer, which removes the file once its journal has the request."""
+        self._forgettings.mkdir(mode=0o700, exist_ok=True)
+        (request := self._forgettings / str(since)).touch()
+        return request
+
+    def requested_forgettings(self) -> list[Path]:
+        """Each is named by its time."""
+        return list(self._forgettings.glob("[0-9]*")) if self._forgettings.is_dir() else []
 
 
 def digest_of(path: Path) -> str:

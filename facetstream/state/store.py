@@ -11,6 +11,7 @@ from facetstream.state.database import Change, Database
 from facetstream.state.deletion import Deletion
 from facetstream.state.folder import EMBEDDED, InUse, StateFolder
 from facetstream.state.inspection import StateReader
+from facetstream.state.journal import Journal
 from facetstream.state.session import Session, expired_before, now
 
 
@@ -27,7 +28,9 @@ class SessionStore:
         try:
             self.folder.record(**({"model": str(model.resolve())} if model else {}))
             self._database = Database(self.folder.databases / EMBEDDED)
+            self.journal = Journal(self._database)
             self._delete_as_requested()
+            self.forget_as_requested()
         except BaseException:
             self.folder.unlock()
             raise
@@ -84,6 +87,12 @@ class SessionStore:
     def _delete_as_requested(self) -> None:
         for deletion, request in self.folder.requested_deletions().items():
             self._delete(deletion)
+            request.unlink()
+
+    def forget_as_requested(self) -> None:
+        """Move the requests of `forget` into the journal."""
+        for request in self.folder.requested_forgettings():
+            self._database.write(self.journal.adding(request.name.encode(), forgetting=True))
             request.unlink()
 
     def close(self) -> None:

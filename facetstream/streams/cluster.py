@@ -55,6 +55,7 @@ class Cluster:
         self.catalog = f"{prefix}.catalog"
         self.dead_letters = f"{prefix}.dead-letters"
         self.lookups = f"{prefix}.lookups"
+        self.lessons = f"{prefix}.lessons"
         self.changelog = f"{prefix}-sessions-changelog"
         self._servers = servers
         self._security = {"client_id": "facetstream", **security_options(self.settings)}

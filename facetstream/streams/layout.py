@@ -28,7 +28,8 @@ class TopicLayout:
 
 async def create_topics(topics: Topics, source: str | None, ttl: int) -> None:
     cluster = topics.cluster
-    if source in (cluster.events, cluster.recommendations, cluster.dead_letters, cluster.changelog):
+    own = cluster.events, cluster.recommendations, cluster.dead_letters, cluster.lessons, cluster.changelog
+    if source in own:
         raise UserError(f"--source {source} is the worker's own topic. Name the shop's, or another --prefix.")
     if source:
         await topics.require(source, "Check --source.")

@@ -1,16 +1,19 @@
 """A worker's time with one set of partitions, and the order that its guarantees rest on.
 
-Deliver the outputs, deliver the changelog, write RocksDB, commit. Whatever fails ends the ownership, and the
+Deliver the outputs and lessons, deliver the changelog, write RocksDB, commit. Whatever fails ends the ownership, and the
 next starts from the changelog: it may repeat outputs, but from the same sessions, so they are the same.
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 
 from aiokafka import TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 
+from facetstream.counts.lessons import Lessons
+from facetstream.serving.lessons import in_order, messages_of
 from facetstream.state.partition import Partition
 from facetstream.state.session import expired_before, now
 from facetstream.streams.changelog import ChangelogWriter
@@ -41,6 +44,8 @@ class PartitionOwnership:
         self.cluster, self.layout, self.partitions, self.outbox = app.cluster, layout, partitions, outbox
         self.fetcher = Fetcher(app, starts)
         self.when_delivered: list[Callable[[], None]] = []
+        self.lessons = defaultdict[int, list[Lessons]](list)
+        """By partition, what its events have taught since the last checkpoint."""
         self._handled, self._saved = dict(starts), dict(starts)
         self._committed: dict[TopicPartition, int] = {}
         self._due = set(partitions)
@@ -121,6 +126,7 @@ class PartitionOwnership:
         snapshots = {number: self.partitions[number].snapshot() for number in self._due}
         handled, callbacks = dict(self._handled), self.when_delivered
         self._due, self.when_delivered = set(), []
+        self._send_lessons()
         await self.outbox.receipt().wait()
         if snapshots:  # A fetch goes by the topic's name, and may have come from a new topic of that name.
             await self.layout.verify(self._topics)
@@ -130,6 +136,15 @@ class PartitionOwnership:
         self._saved = handled
         for callback in callbacks:
             callback()
+
+    def _send_lessons(self) -> None:
+        """Before the sessions that have had their events are saved, so they can repeat but not be lost."""
+        for number, parts in self.lessons.items():
+            # With the base in the key, positions under one key never fall, even if the changelog is deleted.
+            position = self.partitions[number].position
+            key = f"{position.topic_id}:{number}:{position.base}".encode()
+            self.outbox.put(self.cluster.lessons, 0, [(key, one) for one in messages_of(in_order(parts))])
+        self.lessons.clear()
 
     async def _commit_forever(self) -> None:
         while True:

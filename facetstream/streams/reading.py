@@ -21,8 +21,10 @@ async def bounds(
 class Reader:
     """Starts at the topic's beginning. Aborted transactions are left out."""
 
-    def __init__(self, consumer: AIOKafkaConsumer, topic_id: str | None) -> None:
-        self.consumer, self._topic_id = consumer, topic_id
+    def __init__(
+        self, consumer: AIOKafkaConsumer, topic_id: str | None, most_records: int | None = None
+    ) -> None:
+        self.consumer, self._topic_id, self._most_records = consumer, topic_id, most_records
         self._next: dict[TopicPartition, int] = {}
 
     async def bounds(self) -> dict[TopicPartition, tuple[int, int]]:
@@ -31,6 +33,12 @@ class Reader:
     async def skip_to_end(self, but: int = 0) -> None:
         for place, (first, end) in (await self.bounds()).items():
             self._next[place] = max(first, end - but)
+            self.consumer.seek(place, self._next[place])
+
+    async def go_to(self, place: TopicPartition, offset: int) -> None:
+        """Or to the partition's beginning, if that is later."""
+        if offset != self._next.get(place, 0):
+            self._next[place] = max(offset, (await self.consumer.beginning_offsets([place]))[place])
             self.consumer.seek(place, self._next[place])
 
     async def until_end(
@@ -54,7 +62,7 @@ class Reader:
 
     async def _fetch(self) -> Iterable[list[ConsumerRecord]]:
         """aiokafka starts again when a topic's partitions change, or a restarting broker omits the topic."""
-        runs = await fetch(self.consumer)
+        runs = await fetch(self.consumer, self._most_records)
         if again := [place for place, run in runs.items() if run[0].offset < self._next.get(place, 0)]:
             if (topic_id := await _id_of(self.consumer, again[0].topic)) in (None, self._topic_id):
                 for place, end in (await self.consumer.end_offsets(again)).items():
@@ -75,9 +83,14 @@ async def _id_of(consumer: AIOKafkaConsumer, topic: str) -> str | None:
 
 @asynccontextmanager
 async def open_reader(
-    cluster: Cluster, topic: str, partitions: Iterable[int] | None = None, *, wait_ms: int = 500
+    cluster: Cluster,
+    topic: str,
+    partitions: Iterable[int] | None = None,
+    *,
+    wait_ms: int = 500,
+    most_records: int | None = None,
 ) -> AsyncIterator[Reader]:
-    """All partitions, those added later too, unless some are named."""
+    """All partitions, those added later too, unless some are named. `most_records` limits a run."""
     consumer = AIOKafkaConsumer(
         *([topic] if partitions is None else []),
         **cluster.options,
@@ -92,6 +105,6 @@ async def open_reader(
         await consumer.start()
         if partitions is not None:
             consumer.assign([TopicPartition(topic, number) for number in partitions])
-        yield Reader(consumer, await _id_of(consumer, topic))
+        yield Reader(consumer, await _id_of(consumer, topic), most_records)
     finally:
         await aiokafka_internals.stop(consumer)

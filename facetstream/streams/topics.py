@@ -11,6 +11,7 @@ from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from facetstream.schemas.errors import UserError
+from facetstream.schemas.settings.serving import LearningSettings
 from facetstream.state.session import DAY, DEFAULT_TTL
 from facetstream.streams import aiokafka_internals
 from facetstream.streams.aiokafka_internals import Topic
@@ -41,7 +42,7 @@ class Topics:
         raise UserError(f"Kafka at {self.cluster.address} has no topic {name}. {advice}")
 
     async def ensure(self, name: str) -> Topic:
-        """One of our topics other than the changelog, created if it is missing."""
+        """One of our topics other than the changelog and the lessons, created if it is missing."""
         cluster = self.cluster
         if name == cluster.catalog:
             # The model still holds a deleted product, so its tombstone has to stay.
@@ -56,6 +57,18 @@ class Topics:
         delay = _at_least(min(DAY, max(ttl, 10_000)))
         wishes = {"segment.bytes": [64 << 20], "max.compaction.lag.ms": delay, "delete.retention.ms": delay}
         return await self.create(self.cluster.changelog, partitions, _COMPACTED, wishes)
+
+    async def ensure_lessons(self, settings: LearningSettings) -> Topic:
+        """Kafka removes whole segments, so these are small beside what is kept."""
+        size = settings.kept_megabytes << 20
+        segment = min(max(size // 16, 1 << 20), 64 << 20)
+        wishes = {
+            "retention.ms": [settings.kept_days * DAY],
+            "retention.bytes": [size],
+            "segment.bytes": [segment, 64 << 20],
+            "segment.ms": _at_least(DAY),
+        }
+        return await self.create(self.cluster.lessons, 1, {"cleanup.policy": "delete"}, wishes)
 
     async def create(
         self,

@@ -31,11 +31,13 @@ class OversizedBatch(bytes):
     """The empty value of the one message that stands for a batch beyond the limit."""
 
 
-async def fetch(consumer: AIOKafkaConsumer) -> dict[TopicPartition, list[ConsumerRecord]]:
+async def fetch(
+    consumer: AIOKafkaConsumer, most_records: int | None = None
+) -> dict[TopicPartition, list[ConsumerRecord]]:
     """It stops after the batch that reaches the limit. The rest is fetched again."""
     token = _allowance.set(MAX_UNPACKED_BYTES)
     try:
-        return dict(await consumer.getmany(timeout_ms=200))
+        return dict(await consumer.getmany(timeout_ms=200, max_records=most_records))
     finally:
         _allowance.reset(token)
 

@@ -67,5 +67,6 @@ async def serve_embedded(
             serve_node(Node(engine, service, reloader, state), listener, stop, extras),
             reloader.run(),
             engine.look_after_store(),
+            engine.learn(),
             *([beside(engine)] if beside else []),
         )

@@ -9,6 +9,7 @@ import pytest
 from facetstream.agents.worker import Worker
 from facetstream.schemas.event import PAGES
 from facetstream.schemas.settings.kafka import KafkaSettings
+from facetstream.serving.learner import Learner
 from facetstream.state.session import DEFAULT_TTL, ITEM
 from facetstream.streams.cluster import Cluster, run
 from tests.kafka import eventually
@@ -20,8 +21,8 @@ class Mirror:
     def __init__(self, ttl):
         self.ttl, self.products, self.broken = ttl, {}, False
 
-    def step(self, events, sessions):
-        return [self._answer(event, session) for event, session in zip(events, sessions, strict=True)]
+    def step_with_lessons(self, events, sessions):
+        return [self._answer(event, session) for event, session in zip(events, sessions, strict=True)], []
 
     def _answer(self, event, session):
         is_new = session.add([event.event_id, event.timestamp, event.type, event.item_id], self.ttl)
@@ -41,8 +42,10 @@ class Mirror:
 
 
 class Running:
-    def __init__(self, cluster, state, session_ttl=DEFAULT_TTL, **options):
-        self.state, self.service, self.error = state, Mirror(session_ttl), None
+    def __init__(self, cluster, state, session_ttl=DEFAULT_TTL, service=None, **options):
+        """With a real `service` in place of the mirror, it also learns."""
+        self.state, self.service, self.error = state, service or Mirror(session_ttl), None
+        options["learner"] = service and Learner.if_enabled(service)
         model = state.with_name("model")
         self.worker = Worker(self.service, cluster, state, model=model, session_ttl=session_ttl, **options)
         self._started = threading.Event()
