@@ -2,7 +2,7 @@
 #   docker build -f deploy/Dockerfile --target cpu  -t facetstream:0.1.0 .        serves; has no torch
 #   docker build -f deploy/Dockerfile --target cuda -t facetstream:0.1.0-cuda .   also trains, and uses a GPU
 
-FROM python:3.11-slim-bookworm AS base
+FROM python:3.14-slim AS base
 
 FROM base AS build
 RUN apt-get update && apt-get install -y --no-install-recommends g++ && rm -rf /var/lib/apt/lists/*

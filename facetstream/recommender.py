@@ -138,9 +138,10 @@ class Recommender:
 
     def _answer(self, listed: RequestList, positions: Sequence[int], lessons: Array) -> Answers:
         requests, answers = listed.arrays(), Answers(len(listed.subjects))
-        lately = self.counter and read_counts(
-            self.model, self.assortment, requests, np.array(positions, np.int64), lessons, self.counter.counts
-        )
+        lately = None
+        if self.counter:
+            places = np.array(positions, np.int64)
+            lately = read_counts(self.model, self.assortment, requests, places, lessons, self.counter.counts)
         kinds = self.model.catalog.calendar.periods(requests.times) * len(PAGE_NAMES) + requests.pages
         kinds = kinds * (REORDERED + 1) + widths(requests)
         for kind in sorted(present := set(kinds.tolist())):

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from zlib import crc32
 
 import numba
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
@@ -53,7 +52,7 @@ class _OptionalCache(_NumbasCache):  # type: ignore[misc]
                 self.flush()  # If it was the index, the next start can write a new one.
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile it on first use, and keep the result on disk where that is possible."""
     # numba notices a change only in the kernel's own file, not in the kernels and constants that it uses.
     function.__qualname__ += f"_{_RELEASE}"
@@ -62,16 +61,16 @@ def kernel(function: _Function) -> _Function:
         compiled._cache = _OptionalCache(function)
     except (RuntimeError, OSError):  # No folder is writable.
         _warn_of_no_cache()
-    return cast(_Function, compiled)
+    return cast(Function, compiled)
 
 
-def inner(function: _Function) -> _Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """A step of a kernel. It makes no array, which spares it numba's counting of references, and it is
     compiled into its caller, since passing a tuple of arrays costs more than most steps do."""
     options: dict[str, Any] = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(_Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(**options)(function))
 
 
-def inlined(function: _Function) -> _Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """One line that gives a part of an array, which an `inner` function may not return."""
-    return cast(_Function, numba.njit(inline="always")(function))
+    return cast(Function, numba.njit(inline="always")(function))

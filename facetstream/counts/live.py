@@ -49,7 +49,7 @@ class LiveCounts(NamedTuple):
     """By product and by `AFTER`, `BEFORE` or `WITH`, the others of its heaviest pairs, and their weights."""
     partner_weights: Array
     leaders: Array
-    """By value, the products most met, and their `standing`. Row 0 has the shop's, over days and not weeks."""
+    """By value, the products most met, and their `standing`. Row 0 has the shop's, over days only."""
     standings: Array
 
     @classmethod
@@ -83,7 +83,7 @@ def fading(age: float) -> tuple[float, float, float, float]:
 
 @inner
 def standing(count: float, time: float, speed: int) -> float:
-    """The logarithm of a count that halves `speed` times a month, in a form that does not change as it does."""
+    """The logarithm of a count that halves `speed` times a month, in a form that time does not change."""
     return float(np.log2(count + 1e-30) + speed * time / MONTH)
 
 
@@ -139,7 +139,7 @@ def _lead(product: int, counts: LiveCounts, values: Ragged) -> None:
 
 @inner
 def _add_pair(key: int, weight: float, counts: LiveCounts) -> float:
-    first = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)) % PAIRS
+    first = int(np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32))) % PAIRS
     slot = first
     for other in range(first, first + NEARBY):
         if counts.pairs[other] == key:

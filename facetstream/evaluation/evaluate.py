@@ -27,7 +27,7 @@ Scores = dict[str, dict[str, Array]]
 
 
 def evaluate(recommender: Recommender, events: pl.DataFrame, *, check_overlap: bool = True) -> Report:
-    """`events` is a time-sorted log. A recommender that learns is also shown frozen, and its baselines learn."""
+    """`events` is a time-sorted log. One that learns is also shown frozen, and its baselines learn."""
     learning = recommender.counter is not None
     own = {"model": Scored(recommender, events)}
     own |= {"frozen": Scored(recommender.frozen(), events)} if learning else {}

@@ -16,15 +16,15 @@ PRODUCTS = Features[Candidates]()
 """Each candidate's chance of being viewed, bought or taken up next."""
 VALUES = Features[Shortlist]()
 """Each value's chance of being the next viewed product's, or the bought one's."""
-RESULTS = Features(base=PRODUCTS)
+RESULTS = Features[Candidates](base=PRODUCTS)
 """Each result's chance of being the one that is viewed."""
 NARROWING = Features[PageValues](1e-6)
 """Each value's chance of being that result's, or of being applied as a filter."""
-COMPLEMENTS = Features(1e-4, base=PRODUCTS)
+COMPLEMENTS = Features[Candidates](1e-4, base=PRODUCTS)
 """Each candidate's chance of going into the cart next."""
-PICKS = Features(1e-5, base=PRODUCTS)
+PICKS = Features[Candidates](1e-5, base=PRODUCTS)
 """Each candidate's chance of being taken up after the home page."""
-LEARNING = {
+LEARNING: dict[str, Features[Candidates]] = {
     "candidates": Features(0, PRODUCTS),
     "complements": Features(0, COMPLEMENTS),
     "picks": Features(0, PICKS),
@@ -37,7 +37,8 @@ BLENDS: dict[str, Features[Any]] = {
     "narrowing": NARROWING,
     "complements": COMPLEMENTS,
     "picks": PICKS,
-} | {f"learning_{name}": features for name, features in LEARNING.items()}
+    **{f"learning_{name}": features for name, features in LEARNING.items()},
+}
 
 
 class Scored(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,6 @@ RECENT = 10
 """How many of the session's products speak for its taste."""
 LEADING_VALUES = 3
 _TYPICAL_LEADER = 3  # The fourth leader's share says how few products a value's views fall on.
-_Result = TypeVar("_Result")
 
 
 class Context:
@@ -52,11 +51,11 @@ class Context:
         assert self._lately, "Only a learning blend or source may read this."
         return self._lately
 
-    def once(self, compute: Callable[..., _Result], *entries: object) -> _Result:
+    def once[Result](self, compute: Callable[..., Result], *entries: object) -> Result:
         """`compute(self, *entries)`, remembered for those very entries."""
         if (key := (compute, *map(id, entries))) not in self._results:
             self._results[key] = compute(self, *entries), entries
-        result: _Result = self._results[key][0]
+        result: Result = self._results[key][0]
         return result
 
     @cached_property

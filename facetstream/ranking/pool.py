@@ -58,7 +58,7 @@ def fill_pool(pivots: Array, items: Array, chances: Array, limits: Limits, size:
                 scores[c] = 0
         rule_out(row_of(limits.seen, i), items[i], scores)
         rule_out(row_of(limits.ruled_out, i), items[i], scores)
-        best = max(scores[newcomers:].max(), 1e-9)
+        best = max(float(scores[newcomers:].max()), 1e-9)
         for n in range(newcomers):
             if scores[n]:
                 scores[n] = best

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from facetstream.models.blend_inputs import FLOOR
 from facetstream.ranking.context import Context
 from facetstream.schemas.errors import UserError
 
-_Entries = TypeVar("_Entries")
+type _Compute[Entries] = Callable[[Context, Entries], Array | list[Array]]
+type _Plan[Entries] = tuple[list[_Compute[Entries]], Array]
 PRESENT = "present"
 """1 for an entry and 0 for padding. Every blend has it last."""
 
@@ -29,26 +30,26 @@ class Feature(NamedTuple):
     """What is added before the logarithm is taken. A count needs a higher one than a chance."""
 
 
-class Features(Generic[_Entries]):
+class Features[Entries]:
     """Those of one blend."""
 
-    def __init__(self, floor: float = 0.001, base: "Features[_Entries] | None" = None) -> None:
+    def __init__(self, floor: float = 0.001, base: "Features[Entries] | None" = None) -> None:
         """`floor` is the first weight of an entry of which nothing is known.
 
         The features of a `base` are this blend's too, and start from no weight.
         """
         self._base = base
         self._features: dict[str, Feature] = {}
-        self._groups: list[tuple[list[str], _Compute[_Entries]]] = []
-        self._plans: dict[tuple[str, ...], _Plan[_Entries]] = {}
+        self._groups: list[tuple[list[str], _Compute[Entries]]] = []
+        self._plans: dict[tuple[str, ...], _Plan[Entries]] = {}
         self.register(present=Feature(floor, "request"))(
             lambda context, _: np.ones((1, len(context), 1), np.float32)
         )
 
-    def register(self, **features: Feature) -> Callable[["_Compute[_Entries]"], "_Compute[_Entries]"]:
+    def register(self, **features: Feature) -> Callable[[_Compute[Entries]], _Compute[Entries]]:
         """For a function that gives these, in this order, all by [request, entry] or all by [request, 1]."""
 
-        def registered(compute: "_Compute[_Entries]") -> "_Compute[_Entries]":
+        def registered(compute: _Compute[Entries]) -> _Compute[Entries]:
             self._features |= features
             self._groups.append((list(features), compute))
             return compute
@@ -68,7 +69,7 @@ class Features(Generic[_Entries]):
     def first_weights(self) -> dict[str, float]:
         return {name: feature.weight for name, feature in self.all.items() if feature.weight}
 
-    def compute(self, names: Sequence[str], context: Context, entries: _Entries, numbers: Array) -> Array:
+    def compute(self, names: Sequence[str], context: Context, entries: Entries, numbers: Array) -> Array:
         """By [request, entry, name]. All are 0 where `numbers` is."""
         if (plan := self._plans.get(key := tuple(names))) is None:
             plan = self._plans[key] = self._plan(names)
@@ -78,11 +79,11 @@ class Features(Generic[_Entries]):
         )
         return by_entry(columns, places, numbers)
 
-    def _inheritable(self) -> list[tuple[list[str], "_Compute[_Entries]"]]:
+    def _inheritable(self) -> list[tuple[list[str], _Compute[Entries]]]:
         """All but `present`."""
         return (self._base._inheritable() if self._base else []) + self._groups[1:]
 
-    def _plan(self, names: Sequence[str]) -> "_Plan[_Entries]":
+    def _plan(self, names: Sequence[str]) -> _Plan[Entries]:
         """What to compute, and where each result goes: -1 for a feature that the model was not trained on."""
         if lacking := set(names) - set(self.all):
             raise UserError(f"The model needs the feature {min(lacking)}, which this release lacks. Upgrade.")
@@ -90,10 +91,6 @@ class Features(Generic[_Entries]):
         groups = [(group, compute) for group, compute in inherited + self._groups if set(group) & set(names)]
         places = [names.index(name) if name in names else -1 for group, _ in groups for name in group]
         return [compute for _, compute in groups], np.array(places)
-
-
-_Compute = Callable[[Context, _Entries], Array | list[Array]]
-_Plan = tuple[list[_Compute[_Entries]], Array]
 
 
 @kernel

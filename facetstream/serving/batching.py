@@ -2,27 +2,23 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
 
 from facetstream.serving.isolation import isolating
 
-_Request = TypeVar("_Request")
-_Reply = TypeVar("_Reply")
 
-
-class Batcher(Generic[_Request, _Reply]):
+class Batcher[Request, Reply]:
     """What arrives while one batch is handled makes up the next, so a lone request waits for nothing."""
 
-    def __init__(self, handle: Callable[[list[_Request]], Sequence[_Reply]]) -> None:
+    def __init__(self, handle: Callable[[list[Request]], Sequence[Reply]]) -> None:
         """`handle` must leave no trace when it raises, since its requests are then tried apart."""
         self._handle = handle
-        self.waiting: list[tuple[_Request, asyncio.Future[_Reply]]] = []
+        self.waiting: list[tuple[Request, asyncio.Future[Reply]]] = []
 
-    async def ask(self, request: _Request) -> _Reply:
+    async def ask(self, request: Request) -> Reply:
         loop = asyncio.get_running_loop()
         if not self.waiting:
             loop.call_soon(self._flush)
-        reply: asyncio.Future[_Reply] = loop.create_future()
+        reply: asyncio.Future[Reply] = loop.create_future()
         self.waiting.append((request, reply))
         return await reply
 

@@ -111,7 +111,7 @@ class Embedded:
                 failing = True
 
     async def learn(self) -> None:
-        """For ever, and only from what is stored, so that a batch that fails and is tried again counts once."""
+        """For ever, and only from what is stored, so that a batch that is tried again counts once."""
         while True:
             if self.learner and self.ready:
                 with suppress(UserError):  # The store's failure is reported where it is looked after.

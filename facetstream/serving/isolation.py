@@ -1,15 +1,11 @@
 """Finding the one item that makes a batch fail, so that it costs the others nothing."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
-def isolating(
-    handle: Callable[[list[_Item]], Sequence[_Result]], items: list[_Item]
-) -> list[_Result | Exception]:
+def isolating[Item, Result](
+    handle: Callable[[list[Item]], Sequence[Result]], items: list[Item]
+) -> list[Result | Exception]:
     """Each item's result, or the error that it raises alone. `handle` must leave no trace when it raises."""
     try:
         return list(handle(items)) if items else []

@@ -89,7 +89,7 @@ class Sieve:
         return passed
 
     def _counting(self, lessons: Lessons, entry: Entry) -> Lessons:
-        """A source's lessons are in order. Forgotten ones move its mark too, so no repeat brings them back."""
+        """A source's lessons are in order. Forgotten ones move its mark too, so no repeat revives them."""
         table = lessons.table
         if entry.key:
             mark = self._marks.get(entry.key, -1)

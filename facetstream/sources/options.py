@@ -1,13 +1,11 @@
 """Checks of `--format` and `--map`, and of their twins for catalogues."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeVar
 
 from facetstream.schemas.errors import UserError
 from facetstream.sources.paths import key_of
 from facetstream.sources.report import printable
 
-T = TypeVar("T")
 DECIMAL_MARKS = {"point": False, "comma": True}
 DATE_ORDERS = {"day-first": True, "month-first": False}
 
@@ -23,7 +21,7 @@ _OTHER_NAMES = {
 }
 
 
-def choice(flag: str, name: str, known: Mapping[str, T]) -> T:
+def choice[T](flag: str, name: str, known: Mapping[str, T]) -> T:
     if name not in known:
         raise UserError(f"{flag} {printable(name)}: choose one of {', '.join(known)}.")
     return known[name]

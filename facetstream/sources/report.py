@@ -3,19 +3,18 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from facetstream.schemas.errors import UserError
 
 EXAMPLES = 5
-T = TypeVar("T")
 
 
 class BadRecord(ValueError):
     """A record that cannot be used. The reason never quotes it, since it may hold personal data."""
 
 
-def checked(field: str, read: Callable[[object], T], value: object) -> T:
+def checked[T](field: str, read: Callable[[object], T], value: object) -> T:
     try:
         return read(value)
     except ValueError as error:

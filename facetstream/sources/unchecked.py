@@ -1,14 +1,13 @@
 """Models from values that a reader has already checked."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
-M = TypeVar("M", bound=BaseModel)
 _set = object.__setattr__
 
 
-def unchecked(model: type[M], fields: dict[str, Any]) -> M:
+def unchecked[M: BaseModel](model: type[M], fields: dict[str, Any]) -> M:
     """`model_construct` for a dict of every field, in 0.5 µs against its 2.8. A test guards the slots."""
     made = model.__new__(model)
     _set(made, "__dict__", fields)

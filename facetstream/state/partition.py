@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import orjson
 
@@ -27,7 +27,6 @@ from facetstream.state.session import Session, now
 from facetstream.state.visit import Visit
 
 log = logging.getLogger(__name__)
-_Value = TypeVar("_Value")
 
 POSITION, CLAIM, _COPY = RESERVED + b"position", RESERVED + b"claim", RESERVED + b"copy"
 
@@ -104,9 +103,9 @@ class Partition:
         """An empty session stands for one that does not exist."""
         return self._read(keys, Session, decode)
 
-    def _read(
-        self, keys: Iterable[bytes], new: Callable[[], _Value], read: Callable[[bytes], _Value]
-    ) -> dict[bytes, _Value]:
+    def _read[Value](
+        self, keys: Iterable[bytes], new: Callable[[], Value], read: Callable[[bytes], Value]
+    ) -> dict[bytes, Value]:
         changed, saving = self._changed, self._saving
         found, missing = {}, []
         for key in keys:

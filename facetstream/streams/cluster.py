@@ -5,7 +5,7 @@ import logging
 import re
 import ssl
 from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 import uvloop
 from aiokafka import errors
@@ -16,7 +16,6 @@ from facetstream.schemas.errors import UserError
 from facetstream.schemas.settings.kafka import KafkaSettings
 from facetstream.streams.security import NoToken, TokenRefused, security_options
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _ADDRESS = re.compile(r"(\[[0-9a-fA-F:.]+\]|[\w.-]+):(\d{1,5})")
@@ -126,7 +125,7 @@ def _ignore_abandoned_requests(loop: asyncio.AbstractEventLoop, context: dict[st
         loop.default_exception_handler(context)
 
 
-def run(work: Coroutine[Any, Any, T]) -> T:
+def run[T](work: Coroutine[Any, Any, T]) -> T:
     """Run a command that talks to Kafka, with our messages in place of the libraries' many."""
     for library in "aiokafka", "faust", "mode":
         if not logging.getLogger(library).level:

@@ -10,7 +10,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import faust
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -24,7 +24,6 @@ from mode.threads import WorkerThread
 from facetstream.streams import aiokafka_internals
 from facetstream.streams.cluster import Cluster, Loop
 
-T = TypeVar("T")
 # A service would log under the name of the module that subclasses it.
 FAUST_LOG = logging.getLogger("faust")
 
@@ -143,7 +142,7 @@ class App(faust.App):
         table._data = store(table)
         return table
 
-    async def with_consumer(self, use: Callable[[AIOKafkaConsumer], Coroutine[Any, Any, T]]) -> T:
+    async def with_consumer[T](self, use: Callable[[AIOKafkaConsumer], Coroutine[Any, Any, T]]) -> T:
         """The group's consumer has a thread of its own, so that a long step delays no heartbeat."""
         thread: Any = self.consumer._thread  # type: ignore[attr-defined]
         return await asyncio.wrap_future(

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 from aiokafka.errors import KafkaError, ProducerFenced
 
@@ -11,7 +10,6 @@ from facetstream.state.codec import DamagedState
 from facetstream.streams.changelog import MustStartOver
 from facetstream.streams.cluster import Unreachable, raise_if_lasting
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -40,7 +38,7 @@ class Outage:
             log.info("Going on.")
         self.ongoing = False
 
-    async def outlast(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def outlast[T](self, attempt: Callable[[], Awaitable[T]]) -> T:
         while True:
             try:
                 return await attempt()

@@ -1,7 +1,7 @@
 """A worker's time with one set of partitions, and the order that its guarantees rest on.
 
-Deliver the outputs and lessons, deliver the changelog, write RocksDB, commit. Whatever fails ends the ownership, and the
-next starts from the changelog: it may repeat outputs, but from the same sessions, so they are the same.
+Deliver the outputs and lessons, deliver the changelog, write RocksDB, commit. Whatever fails ends the
+ownership, and the next starts from the changelog: it may repeat outputs, but from the same sessions.
 """
 
 import asyncio

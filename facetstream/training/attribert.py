@@ -37,7 +37,7 @@ class AttribertTrainer(nn.Module):
         if settings.product_ids:
             self.id_numbers[with_ids] = np.arange(1, len(with_ids) + 1)
         self.ids = nn.Embedding.from_pretrained(
-            torch.zeros(self.id_numbers.max() + 1, settings.width), freeze=False, padding_idx=0
+            torch.zeros(int(self.id_numbers.max()) + 1, settings.width), freeze=False, padding_idx=0
         )
         with torch.no_grad():
             self.value_bias.copy_(torch.as_tensor(np.log(model.counts.values[:, [VIEWED, VIEWED]] + 1e-4)))

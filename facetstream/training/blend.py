@@ -100,8 +100,10 @@ class BlendTrainer:
             return (cases.steps,)
         complete_neighbours(self._model, cases.requests.histories.items.flat()[1], self._run.threads)
         cases = cases.take(np.argsort(cases.positions, kind="stable"))
-        lately = stream and stream.read(
-            self._model, self._assortment, cases.requests, cases.positions, self._run.random
+        lately = (
+            stream.read(self._model, self._assortment, cases.requests, cases.positions, self._run.random)
+            if stream
+            else None
         )
         context = Context(self._model, self._assortment, cases.requests, lately)
         entries, *labels = course.examples(context, cases.targets)

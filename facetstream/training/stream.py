@@ -15,7 +15,7 @@ from facetstream.ranking.rules import Assortment
 from facetstream.state.session import DAY
 from facetstream.training.cases import Shopping
 
-_STALE_SHARE, _STALE_DAYS = 0.1, (3, 1000)
+_STALE_SHARE, _LEAST_DAYS, _MOST_DAYS = 0.1, 3, 1000
 
 
 class Stream:
@@ -49,7 +49,7 @@ class Stream:
     ) -> Lately:
         """For requests at these rising positions. Some come as if after a quiet time, as when serving."""
         stale = random.random(len(positions)) < _STALE_SHARE
-        delays = DAY * np.exp(random.uniform(*np.log(_STALE_DAYS), len(positions))) * stale
+        delays = DAY * np.exp(random.uniform(np.log(_LEAST_DAYS), np.log(_MOST_DAYS), len(positions))) * stale
         counter, requests = self._counter(), requests._replace(times=requests.times + delays.astype(np.int64))
         return read_counts(model, assortment, requests, positions, counter.due(self._lessons), counter.counts)
 

@@ -1,7 +1,7 @@
 """Gives new values, and new or changed products, their embeddings and vectors."""
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from facetstream.models.attribert.inputs import pooling
 from facetstream.models.ex3.terms import title_checksum, title_keys
 from facetstream.models.linking import code_values, place_products
 from facetstream.models.model import Model
-
-_Tables = TypeVar("_Tables", bound=tuple[Any, ...])
 
 
 class Placer:
@@ -93,6 +91,6 @@ class Placer:
         return [np.median(table[trained if len(trained) else [0]], axis=0) for table in self._by_value()]
 
 
-def _grown(tables: _Tables, rows: int, *fields: str) -> _Tables:
-    grown: _Tables = tables._replace(**{field: with_rows(getattr(tables, field), rows) for field in fields})  # type: ignore[attr-defined]
+def _grown[Tables: tuple[Any, ...]](tables: Tables, rows: int, *fields: str) -> Tables:
+    grown: Tables = tables._replace(**{field: with_rows(getattr(tables, field), rows) for field in fields})  # type: ignore[attr-defined]
     return grown

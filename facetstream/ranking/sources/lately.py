@@ -12,10 +12,10 @@ from facetstream.ranking.lately import FOUND, FROM, HOW, SHARE
 
 # By how it was found. Only enough to keep the good ones in: the blend learns the true weights.
 _WORTH = {
-    "product": np.float32([1, 0.5, 0, 2, 0.1]),
-    "home": np.float32([1, 0.5, 0, 1, 2]),
-    "cart": np.float32([0.5, 0.2, 4, 0.5, 20]),
-    "goes with": np.float32([0, 0, 6, 0, 0]),
+    "product": np.array([1, 0.5, 0, 2, 0.1], np.float32),
+    "home": np.array([1, 0.5, 0, 1, 2], np.float32),
+    "cart": np.array([0.5, 0.2, 4, 0.5, 20], np.float32),
+    "goes with": np.array([0, 0, 6, 0, 0], np.float32),
 }
 
 
