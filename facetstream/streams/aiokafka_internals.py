@@ -8,7 +8,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.client import AIOKafkaClient
 from aiokafka.protocol.abstract import AbstractType
 from aiokafka.protocol.api import Request, RequestStruct, Response
-from aiokafka.protocol.types import Boolean, CompactArray, CompactString, Int16, Int32, Schema, TaggedFields
+from aiokafka.protocol.types import Boolean, CompactArray, CompactString, Int16, Int32, Schema
 
 from facetstream.schemas.errors import UserError
 
@@ -35,37 +35,33 @@ class _Uuid(AbstractType[str]):  # type: ignore[misc]
         return data.read(16).hex()
 
 
-def _tagged(**fields: Any) -> list[tuple[str, Any]]:
-    return [*fields.items(), ("tags", TaggedFields)]
+def _record(**fields: Any) -> Schema:
+    return Schema(*fields.items(), tagged_fields=())
 
 
 _TEXT, _NODES = CompactString("utf-8"), CompactArray(Int32)
-_PARTITION = _tagged(
+_PARTITION = _record(
     error=Int16, index=Int32, leader=Int32, epoch=Int32, all=_NODES, synced=_NODES, down=_NODES
 )
-_TOPIC = _tagged(
-    error=Int16, name=_TEXT, id=_Uuid, internal=Boolean, partitions=CompactArray(*_PARTITION), rights=Int32
+_TOPIC = _record(
+    error=Int16, name=_TEXT, id=_Uuid, internal=Boolean, partitions=CompactArray(_PARTITION), rights=Int32
 )
 
 
 class _MetadataResponse(Response):  # type: ignore[misc]
     API_KEY, API_VERSION = 3, 11
-    SCHEMA = Schema(
-        *_tagged(
-            throttle=Int32,
-            brokers=CompactArray(*_tagged(node=Int32, host=_TEXT, port=Int32, rack=_TEXT)),
-            cluster=_TEXT,
-            controller=Int32,
-            topics=CompactArray(*_TOPIC),
-        )
+    SCHEMA = _record(
+        throttle=Int32,
+        brokers=CompactArray(_record(node=Int32, host=_TEXT, port=Int32, rack=_TEXT)),
+        cluster=_TEXT,
+        controller=Int32,
+        topics=CompactArray(_TOPIC),
     )
 
 
 class _MetadataStruct(RequestStruct):  # type: ignore[misc]
-    API_KEY, API_VERSION, FLEXIBLE_VERSION, RESPONSE_TYPE = 3, 11, True, _MetadataResponse
-    SCHEMA = Schema(
-        *_tagged(topics=CompactArray(*_tagged(id=_Uuid, name=_TEXT)), create=Boolean, rights=Boolean)
-    )
+    API_KEY, API_VERSION, RESPONSE_TYPE = 3, 11, _MetadataResponse
+    SCHEMA = _record(topics=CompactArray(_record(id=_Uuid, name=_TEXT)), create=Boolean, rights=Boolean)
 
 
 class _MetadataRequest(Request[_MetadataStruct]):  # type: ignore[misc]
@@ -75,7 +71,7 @@ class _MetadataRequest(Request[_MetadataStruct]):  # type: ignore[misc]
         self._names = names
 
     def build(self, struct: Any) -> Any:
-        return struct([(NO_TOPIC_ID, name, {}) for name in self._names], False, False, {})
+        return struct([(NO_TOPIC_ID, name) for name in self._names], False, False)
 
 
 def client_of(admin_or_consumer: Any) -> AIOKafkaClient:

@@ -83,7 +83,7 @@ class _Batch:
             return iter(list(slow))
 
     @staticmethod
-    def _admits(body: bytes | memoryview | None, count: int) -> bool:
+    def _admits(body: memoryview | None, count: int) -> bool:
         size = MAX_UNPACKED_BYTES + 1 if body is None else len(body) + count * _MESSAGE_BYTES
         _allowance.set(_allowance.get() - size)
         return size <= MAX_UNPACKED_BYTES
@@ -92,10 +92,10 @@ class _Batch:
         yield default_records._DefaultRecordPy(self.next_offset - 1, 0, 0, b"", OversizedBatch(), [])
 
 
-def _unpack(codec: int, packed: memoryview) -> bytes | memoryview | None:
+def _unpack(codec: int, packed: memoryview) -> memoryview | None:
     """None beyond the limit."""
     if codec not in _CODECS:  # Snappy gives at most 22 times the packed size.
-        return snappy_decode(packed) if codec == _SNAPPY else packed
+        return memoryview(snappy_decode(packed)) if codec == _SNAPPY else packed
     # Only the pages that are written take memory.
     space = memoryview(mmap.mmap(-1, MAX_UNPACKED_BYTES, mmap.MAP_PRIVATE))
     try:
