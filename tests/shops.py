@@ -53,11 +53,11 @@ class Shopper:
         return [self.do("view", item_id) for item_id in item_ids][-1]
 
 
-def answer_all(recommender, events, batch=512):
+def answer_all(recommender, events, batch=512, learn=False):
     sessions, answers = defaultdict(Session), []
     for start in range(0, len(events), batch):
         part = events[start : start + batch]
-        answers += recommender.step(part, [sessions[event.session_id] for event in part]).json()
+        answers += recommender.step(part, [sessions[event.session_id] for event in part], learn=learn).json()
     return answers
 
 

@@ -29,8 +29,8 @@ from facetstream.models.ex3.index import SHARPNESS
 
 LIKE, TRENDING = WITH + 1, WITH + 2
 """Beside `AFTER`, `BEFORE` and `WITH`: what is lately met and like the anchor, and the shop's most met."""
-LENDING, ASKED, MOST_ALIKE = 3, 8, 24
-"""Of the session's products, of the anchor's values, and of the products that those lead to."""
+LENDING, ASKED, OF_EACH, MOST_ALIKE = 3, 8, 32, 24
+"""Of the session's products, of the anchor's values, of each one's leaders, and of all those."""
 POPULARITY, NOTHING_ALIKE = 0.5, 0.002
 _MOST = 2 * LENDING * KEPT + PARTNERS * KEPT + MOST_ALIKE + LEADERS
 # A find is a product, how it was found, and the place in the session or the basket of what led to it.
@@ -155,14 +155,14 @@ def _note(finds: _Finds, item: int, how: int, step: int, share: float, count: fl
 
 @inner
 def _find_partners(asked: Asked, i: int, counts: LiveCounts, known: Known, finds: _Finds) -> None:
-    """No count is read as of an earlier time than its product's last, so that none is over its sessions."""
+    """No count is read as of an earlier time than the last lesson's, so that none is over its sessions."""
     for how in AFTER, BEFORE, WITH:
         lenders = row_of(asked.baskets if how == WITH else asked.recent, i)
         for step, lender in enumerate(lenders[: PARTNERS if how == WITH else LENDING]):
             items, weights = counts.partners[lender, how], counts.partner_weights[lender, how]
             if items[0]:
                 stamp = counts.activity[lender, STAMP]
-                scale, whole = 1 / growth(max(asked.times[i], stamp)), 0.0
+                scale, whole = 1 / growth(max(asked.times[i], counts.activity[0, STAMP])), 0.0
                 for weight in weights:
                     whole += weight * scale
                 whole += known.evidence[lender]
@@ -193,7 +193,7 @@ def _find_alike(
     for n, value in enumerate(own[: len(odds)]):
         odds[n] = 1.001 - known.commonness[value]
     for n in top_positions(odds[: min(len(own), len(odds))], ASKED, ranks):
-        for k, item in enumerate(counts.leaders[own[n]]):
+        for k, item in enumerate(counts.leaders[own[n], :OF_EACH]):
             new = known.offered[item] and item != anchor
             for at in range(size if new else 0):
                 new &= alike[at] != item

@@ -7,6 +7,7 @@ import numpy as np
 from facetstream.arrays import Array
 from facetstream.arrays.kernels import inner, kernel
 from facetstream.arrays.ragged import Ragged, row_of, span_of
+from facetstream.counts.live import WITH
 from facetstream.counts.tables import (
     CHOSEN,
     ORDERED,
@@ -19,6 +20,7 @@ from facetstream.counts.tables import (
 )
 from facetstream.ranking.candidates import Candidates, indexed, place_of
 from facetstream.ranking.context import RECENT, Context
+from facetstream.ranking.lately import COUNT, FOUND, FROM, HOW, Lately
 from facetstream.ranking.partners import AT, OWN, STEP, WAY, partners
 from facetstream.ranking.pool import rule_out
 from facetstream.ranking.similarity import Kinds, category_of, is_like, kinds
@@ -51,8 +53,12 @@ def complements(context: Context, candidates: Candidates, chances: Array) -> She
     )
     items, scores = arranged(candidates.items, scores, np.zeros_like(candidates.items))
     because, together, ordered, with_similar = linked(
-        context.once(partners), requests.baskets, context.pages.companions, indexed(items, scores)
+        context.once(partners), requests.baskets, context.pages.companions, chosen := indexed(items, scores)
     )
+    if context.learning:
+        lately = lately_linked(context.lately, requests.baskets, chosen)
+        fresh = (together < OFTEN) & (lately > 0)
+        because, together = np.where(fresh, lately, because), np.where(fresh, OFTEN, together)
     bought = (ordered >= OFTEN) & bool(learned.purchases or learned.co_purchases)
     reasons = np.where(with_similar, WITH_SIMILAR, _popular(context, items))
     reasons = np.where(together >= OFTEN, np.where(bought, BOUGHT_WITH, CHOSEN_WITH), reasons)
@@ -166,6 +172,20 @@ def linked(found: Ragged, baskets: Ragged, companions: Companions, chosen: Candi
                 links[0, i, place] = row_of(baskets, i)[partner[STEP]]
                 links[1, i, place], links[2, i, place] = signals[TOGETHER], signals[ORDERED]
     return links
+
+
+@kernel
+def lately_linked(lately: Lately, baskets: Ragged, chosen: Candidates) -> Array:
+    """For each, the basket's latest product that the stream has often had it with, or 0."""
+    because = np.zeros(chosen.items.shape, np.int32)
+    for i, (start, end) in enumerate(lately.finds.bounds):
+        for at in range(end - 1, start - 1, -1):
+            find = lately.finds.data[at]
+            place = place_of(find[FOUND], chosen, i)
+            # A session counts 1 and then fades, so more than two takes three.
+            if place >= 0 and find[HOW] == WITH and lately.signals[at, COUNT] > OFTEN - 0.99:
+                because[i, place] = row_of(baskets, i)[find[FROM]]
+    return because
 
 
 @kernel

@@ -33,7 +33,7 @@ class _Bounded(HttpToolsProtocol):
         super().connection_made(transport)
         self._timer = self.loop.call_later(self.seconds, transport.abort)
 
-    def data_received(self, data: bytes | bytearray) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._unfinished = True
         for start in range(0, len(data), MAX_HEAD):
             part = data[start : start + MAX_HEAD]

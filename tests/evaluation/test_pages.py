@@ -60,14 +60,15 @@ def test_every_page_is_reported_in_every_form(stall, wandering):
 
 
 def test_a_frozen_model_is_shown_but_is_no_baseline_and_the_baselines_learn(stall):
-    events = log(*[["red-cup", "green-hat"], ["grey-cup", "blue-hat"]] * 20)
-    settings = Settings(rules={"block_items": ["green-hat"]})
-    report = evaluate(Recommender(stall.model, settings), events, frozen=stall)
+    events = log(*[["grey-cup", "blue-hat"]] * 40)
+    learner = Recommender(stall.model, Settings(groups={"count": 1, "size": 1}))
+    report, fixed = evaluate(learner, events), evaluate(learner.frozen(), events)
     hit = {name: report.methods[name]["alternatives_hit"].value for name in ("model", "frozen")}
-    assert hit["frozen"] > hit["model"] and "frozen" in printed(report) and "frozen" in page(report)
+    assert hit["model"] > hit["frozen"] + 0.5 and "frozen" in printed(report) and "frozen" in page(report)
     assert "frozen" not in {lead.baseline for lead in report.leads.values()}
-    learning, fixed = (evaluate(stall, events, learning=on).methods["counted_rules"] for on in (True, False))
-    assert report.learning and report.methods["counted_rules"] == learning != fixed
+    assert report.methods["frozen"] == fixed.methods["model"] and "frozen" not in fixed.methods
+    assert report.learning and report.methods["counted_rules"] != fixed.methods["counted_rules"]
+    assert report == evaluate(learner, events)
 
 
 def test_purchases_alone_are_scored_as_the_carts_that_led_to_them(stall):
@@ -81,6 +82,6 @@ def test_purchases_alone_are_scored_as_the_carts_that_led_to_them(stall):
 def test_a_model_of_a_catalogue_alone_is_scored_with_or_without_attributes(tmp_path, wandering, described):
     products = [one if described else {"item_id": one["item_id"], "attributes": {}} for one in PRODUCTS]
     model = trained(tmp_path / "model", products, None, briefly(signals="counts"))
-    report = evaluate(model, wandering, learning=True)
+    report = evaluate(model, wandering)
     assert {"ranking_mrr", "complement_hit", "picks_hit"} <= report.leads.keys()
     assert ("narrowing" in report.leads) == ("Product page" in printed(report)) == described

@@ -18,6 +18,8 @@ from facetstream.sources.events import events_of, read_events
 from tests import furniture
 from tests.shops import answer_all
 
+CHANGING = {"count_all", "find_leaders", "recall"}  # They write to their large arguments.
+
 
 def kernels():
     """Each module's name for each, which is what Python code calls."""
@@ -34,7 +36,7 @@ def serve(demo, events, furniture_model):
     recommender = Recommender.load(furniture_model, Settings())
     sofa = Product.model_validate(furniture.PRODUCTS[3] | {"item_id": "new"})
     recommender.update_catalog({"new": sofa, "lamp-4": None, "cushion-2": None})
-    visits = events_of(read_events(furniture.visits(8, first=2000)).frame)
+    visits = events_of(read_events(furniture.visits(30, first=2000)).frame)
     odd = [
         {"type": "cart", "item_id": "new"},
         {"type": "search", "item_ids": ["lamp-4", "?", "lamp-1", "lamp-2"]},
@@ -43,6 +45,7 @@ def serve(demo, events, furniture_model):
     answer_all(
         recommender,
         visits + [Event(session_id="s2007", timestamp=visits[-1].timestamp + 1, **one) for one in odd],
+        learn=True,
     )
     rules = [{}, {"within": ["category"], "block_values": {"color": ["Black"]}}]
     for settings in (Settings(rules=one) for one in rules):
@@ -67,7 +70,8 @@ def calls(demo, furniture_model):
     def recording(name, kernel):
         def call(*arguments):
             result = kernel(*arguments)
-            recorded[name].append(copy.deepcopy((arguments, result)))
+            if name not in CHANGING:
+                recorded[name].append(copy.deepcopy((arguments, result)))
             return result
 
         return call
