@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -60,10 +61,16 @@ def mapping_of(assignments: Sequence[str] | None, option: str = "--map") -> dict
 def load_events(
     paths: Sequence[Path], format: str = "plain", maps: Sequence[str] | None = None
 ) -> "EventLog":
+    import polars as pl
+
     from facetstream.sources.events import read_events
 
-    log = read_events(paths, format, mapping_of(maps))
-    tell(log.report, log.report.kept, "events")
+    with _by_layout(paths, format, maps) as layouts:
+        log, *others = [read_events(*layout) for layout in layouts]
+    for one in log, *others:
+        tell(one.report, one.report.kept, "events")
+    for one in others:
+        log.frame = pl.concat([log.frame, one.frame]).sort("timestamp", maintain_order=True)
     return log
 
 
@@ -73,9 +80,32 @@ def stream_log(
     """Frames in time order, in flat memory. The report is printed after the last."""
     from facetstream.sources.events import stream_events
 
-    stream = stream_events(paths, format, mapping_of(maps))
-    yield from stream
+    with _by_layout(paths, format, maps) as layouts:
+        if len(layouts) > 1:
+            raise UserError("A recording is in the plain layout. Convert the other logs to that first.")
+        stream = stream_events(*layouts[0])
+        yield from stream
     tell(stream.report, stream.report.kept, "events")
+
+
+@contextmanager
+def _by_layout(
+    paths: Sequence[Path], format: str, maps: Sequence[str] | None
+) -> Iterator[list[tuple[Sequence[Path], str, dict[str, str]]]]:
+    """Paths with their format and mapping. What `serve` recorded is plain, whatever the flags say."""
+    from facetstream.state.recording import Recording, is_recording
+
+    mapping, recorded = mapping_of(maps), list(filter(is_recording, paths))
+    with ExitStack() as readings:
+        for recording in map(Recording, recorded):
+            readings.enter_context(recording.reading())
+            if not recording.files_in(recording.events):
+                raise UserError(f"{recording.path} holds no events yet. Send some to `serve --record`.")
+        if not recorded or (format == "plain" and not mapping):
+            yield [(paths, format, mapping)]
+        else:
+            others = [path for path in paths if path not in recorded]
+            yield [*([(others, format, mapping)] if others else []), (recorded, "plain", {})]
 
 
 def load_catalog(

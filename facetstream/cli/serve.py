@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from facetstream.cli import inputs, options
-from facetstream.cli.config import Config, Set, settings_from
+from facetstream.cli.config import Config, Set, flag, settings_from
 from facetstream.cli.process import LogFormat, start_logging, until_signalled
 
 if TYPE_CHECKING:
@@ -18,6 +18,10 @@ def serve(
     state: Annotated[Path, options.STATE],
     http: Annotated[str, options.HTTP] = "127.0.0.1:8080",
     catalog: Annotated[Path | None, options.CURRENT_CATALOG] = None,
+    record: Annotated[
+        Path | None,
+        flag("record", "A folder that keeps the events and answers, for `retrain` and `compare`."),
+    ] = None,
     format: inputs.Format = "plain",
     map: inputs.Map = None,
     catalog_format: inputs.CatalogFormat = "plain",
@@ -45,7 +49,14 @@ def serve(
     read = partial(_read_catalog, catalog_format, inputs.mapping_of(catalog_map, "--catalog-map"))
     service = Service(model, settings, device=device, session_ttl=ttl, lasting=True)
     work = partial(
-        serve_embedded, service, state, listener, reader=reader, catalog=catalog, read_products=read
+        serve_embedded,
+        service,
+        state,
+        listener,
+        reader=reader,
+        catalog=catalog,
+        record=record,
+        read_products=read,
     )
     uvloop.run(until_signalled(work))
 

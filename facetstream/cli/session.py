@@ -109,6 +109,7 @@ def delete(
     """Forget a session, or a visitor, for good. A later event with that id starts afresh."""
     from facetstream.state.deletion import Deletion
     from facetstream.state.inspection import StateReader
+    from facetstream.state.recording import recording_of
     from facetstream.state.store import delete_from_folder
 
     if (session_id is None) == (visitor is None):
@@ -124,6 +125,8 @@ def delete(
         found, pending = run(deleting.delete(cluster, deletion))
     if isinstance(place, Path):
         found = delete_from_folder(place, deletion) or found
+        if recording := recording_of(StateReader(place).folder):
+            found = recording.delete(deletion) or found
     kind = "visitor" if deletion.visitor else "session"
     if json:
         print_lines([_json(deletion.outcome(deleted=found, pending=pending))])

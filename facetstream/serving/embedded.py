@@ -14,13 +14,14 @@ from facetstream.schemas.event import PAGES, Event
 from facetstream.serving.batching import Batcher
 from facetstream.serving.learner import POLL_SECONDS, Learner
 from facetstream.serving.lessons import storing
+from facetstream.serving.recorder import Recorder
 from facetstream.serving.service import Service
 from facetstream.sources.events.visits import session_of
 from facetstream.sources.messages import BadRecord, MessageReader, Visits
 from facetstream.state.codec import VISIT, decode_visit, encode_visit
 from facetstream.state.deletion import Deletion
 from facetstream.state.journal import Entry
-from facetstream.state.session import Session, now
+from facetstream.state.session import Session, identity, now
 from facetstream.state.store import SessionStore
 from facetstream.state.visit import Visit
 
@@ -43,7 +44,10 @@ class VisitorStore(SessionStore):
 class Embedded:
     """Runs in one event loop."""
 
-    def __init__(self, service: Service, store: VisitorStore, reader: MessageReader) -> None:
+    def __init__(
+        self, service: Service, store: VisitorStore, reader: MessageReader, recorder: Recorder | None = None
+    ) -> None:
+        self._recorder = recorder
         self._service, self._store, self._reader = service, store, reader
         self._batches = Batcher(self._answer_messages)
         self.learner = Learner.if_enabled(service)
@@ -129,13 +133,30 @@ class Embedded:
     def _answer(self, events: list[Event]) -> list[bytes | None]:
         stored = self._store.load(event.session_id for event in events)
         sessions = [stored[event.session_id] for event in events]
+        new = self._new_without_a_page(events, sessions) if self._recorder else set()
         answers, lessons = self._service.step_with_lessons(events, sessions)
+        first_answers = answers[:]
         for position, (event, session) in enumerate(zip(events, sessions, strict=True)):
             if not answers[position] and event.type in PAGES:
                 answers[position] = self._again(event, session)
         changed = {name: session for name, session in stored.items() if session.sequence}
         self._store.save(changed, storing(lessons, self._store.journal))
+        if self._recorder:
+            taken_in = [event for at, event in enumerate(events) if first_answers[at] or at in new]
+            self._recorder.add(taken_in, list(filter(None, first_answers)))
         return answers
+
+    def _new_without_a_page(self, events: list[Event], sessions: list[Session]) -> set[int]:
+        """The positions of those that are no repeat. For the others, getting an answer tells that."""
+        new: dict[tuple[object, ...], int] = {}
+        for position, (event, session) in enumerate(zip(events, sessions, strict=True)):
+            if event.type not in PAGES:
+                entry = entry_of(event, self._service.recommender.model.catalog)
+                if session.position_of(entry) is None:
+                    # Two variants in one order are one entry of the session, and each has its amount.
+                    key = event.session_id, event.item_id, event.order_id, identity(entry)
+                    new.setdefault(key, position)
+        return set(new.values())
 
     def _again(self, event: Event, session: Session) -> bytes | None:
         """A client's retry is answered from the session as it was when the event first came."""

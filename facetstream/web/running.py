@@ -10,6 +10,7 @@ from fastapi import APIRouter
 
 from facetstream.serving.catalog_file import CatalogFile, ReadFeed
 from facetstream.serving.embedded import Embedded, VisitorStore
+from facetstream.serving.recorder import recorder_of
 from facetstream.serving.reloading import Reloader
 from facetstream.serving.service import Service
 from facetstream.sources.catalog import read_catalog
@@ -50,11 +51,15 @@ async def serve_embedded(
     *,
     reader: MessageReader | None = None,
     catalog: Path | None = None,
+    record: Path | None = None,
     read_products: ReadFeed = lambda path, attributes: read_catalog(path, attributes=attributes),
     extras: Sequence[APIRouter] = (),
     beside: Callable[[Embedded], Awaitable[None]] | None = None,
 ) -> None:
-    with VisitorStore(state, model=service.folders[0]) as store:
+    with (
+        VisitorStore(state, model=service.folders[0]) as store,
+        recorder_of(store, record, service.settings.recording) as recorder,
+    ):
         reloader = Reloader(service)
         if catalog:
             file = CatalogFile(catalog, read_products, state, service.folders[0])
@@ -62,11 +67,12 @@ async def serve_embedded(
             if refusal := file.apply(service.arms):
                 log.error("%s", refusal)
                 reloader.refusal = refusal
-        engine = Embedded(service, store, reader or MessageReader())
+        engine = Embedded(service, store, reader or MessageReader(), recorder)
         await first_of(
             serve_node(Node(engine, service, reloader, state), listener, stop, extras),
             reloader.run(),
             engine.look_after_store(),
             engine.learn(),
+            *([recorder.look_after()] if recorder else []),
             *([beside(engine)] if beside else []),
         )

@@ -12,7 +12,7 @@ from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.settings.kafka import KafkaSettings
 from facetstream.schemas.settings.serving import GroupSettings, LearningSettings, Rules, Wording
 from facetstream.schemas.settings.training import TrainingSettings
-from facetstream.schemas.settings.web import HoldoutSettings, WebSettings
+from facetstream.schemas.settings.web import HoldoutSettings, RecordingSettings, WebSettings
 
 
 class Settings(BaseSettings):
@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     learning: LearningSettings = LearningSettings()
     kafka: KafkaSettings = KafkaSettings()
     web: WebSettings = WebSettings()
+    recording: RecordingSettings = RecordingSettings()
     holdout: HoldoutSettings = HoldoutSettings()
     http_token: SecretStr | None = None
     """The bearer token that HTTP requests must carry. Needed to listen beyond loopback."""

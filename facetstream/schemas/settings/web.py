@@ -1,4 +1,4 @@
-"""The HTTP interface and the holdout."""
+"""The HTTP interface, its recording and the holdout."""
 
 from pathlib import Path
 
@@ -20,6 +20,15 @@ class WebSettings(Strict):
     """How long a client may take to send a request."""
     hosts: list[str] = []
     """Names beside `localhost` by which a server without a token may be reached, such as a proxy's."""
+
+
+class RecordingSettings(Strict):
+    """How much `serve --record` keeps. The oldest files go first."""
+
+    kept_days: float = Field(default=90, gt=0, le=3650)
+    """By the server's clock. Let it cover a whole holdout."""
+    kept_megabytes: int = Field(default=10_000, ge=1)
+    """Events and answers together."""
 
 
 class HoldoutSettings(Strict):
