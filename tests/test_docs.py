@@ -56,6 +56,7 @@ def test_the_tutorials_commands(tmp_path):
     script = commands("docs/tutorial.md").replace("9092", str(free_port())).replace("8080", str(free_port()))
     printed = run(script, tmp_path)
     assert all(part in printed for part in ("Worth deploying", "Published", "Serving partitions"))
+    assert all(part in printed for part in ("Overall, by conversion", "Page product", "holds model"))
     assert (tmp_path / "shop" / "recs.jsonl").read_text().count('"explanation"') > 1000
 
 
