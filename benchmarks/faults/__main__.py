@@ -18,7 +18,7 @@ from benchmarks.faults.zookeeper import ZooKeeperBroker
 from facetstream.streams.broker import VERSION, LocalBroker, free_port
 from facetstream.streams.cluster import Cluster, run
 
-FAILURES = ["lost", "wrong", "wrong in changelog", "wrong in RocksDB", "problems"]
+FAILURES = ["lost", "wrong", "wrong in changelog", "wrong in RocksDB", "wrong counts", "problems"]
 
 
 def main(
@@ -32,6 +32,7 @@ def main(
     source: Annotated[bool, typer.Option(help="Go through an intake.")] = False,
     kafka: Annotated[str, typer.Option(help="The brokers' version. Kafka 2 runs as one broker.")] = VERSION,
     transactions: Annotated[bool, typer.Option(help="As on a broker that ignores producer epochs.")] = False,
+    learning: Annotated[bool, typer.Option(help="Without it, answers are compared byte for byte.")] = True,
     seed: int = 1,
     keep: Annotated[Path | None, typer.Option(help="A new folder for the logs and state.")] = None,
 ):
@@ -58,14 +59,14 @@ def main(
             resources.callback(node.stop if kind is ZooKeeperBroker else node.kill)
         log = write_log(folder / "events.jsonl", traffic(events, length, seed))
         cluster = Cluster(",".join(node.address for node in nodes))
-        trial = Run(folder, model, log, cluster, seed=seed, brokers=nodes, source=source)
+        trial = Run(folder, model, log, cluster, seed=seed, brokers=nodes, source=source, learning=learning)
         for node in nodes:
             node.launch()
         for node in nodes:
             node.wait_until_up()
         verdict = run(trial.carry_out(plan[:faults], workers))
     print(json.dumps(verdict, indent=2))
-    sys.exit(any(verdict[failure] for failure in FAILURES))
+    sys.exit(any(verdict.get(failure) for failure in FAILURES))
 
 
 if __name__ == "__main__":

@@ -1,30 +1,36 @@
 """What the embedded replay answers, and what has come from Kafka."""
 
-import subprocess
-import sys
 from collections import Counter
 from hashlib import blake2b
+from operator import itemgetter
 from pathlib import Path
 
+import orjson
+
+from facetstream.schemas.settings import Settings
+from facetstream.serving.replay import replay
+from facetstream.serving.service import Service
+from facetstream.sources.events import stream_events
 from facetstream.state.inspection import StateReader
+from facetstream.state.store import SessionStore
 from facetstream.streams.cluster import Cluster
 from facetstream.streams.reading import open_reader
 
-
-def _digest(answer: bytes) -> bytes:
-    return blake2b(answer.strip(), digest_size=12).digest()
+_promised = itemgetter("id", "sequence", "pivot")
 
 
 class Ledger:
-    """An answer counts as right only if it is the replay's, byte for byte."""
+    """A right answer has the replay's `id`, `sequence` and `pivot`, or with learning off, its bytes."""
 
-    def __init__(self, log: Path, model: Path, folder: Path):
+    def __init__(self, log: Path, model: Path, folder: Path, learning: bool):
         answers, state = folder / "replay.jsonl", folder / "replay-state"
-        replay = ["replay", "--events", log, "--model", model, "--out", answers, "--state", state]
-        command = [sys.executable, "-c", "from facetstream.cli.app import main; main()", *replay]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        service = Service(model, Settings(learning={"enabled": learning}), device="cpu")
+        with SessionStore(state) as store:
+            replay(stream_events([log]), service, store, answers, lasting=False)
+        self.counter = service.recommender.counter
+        """With what the replay has learned. None with learning off."""
         with answers.open("rb") as lines:
-            self._awaited = Counter(map(_digest, lines))
+            self._awaited = Counter(map(self._digest, lines))
         answers.unlink()
         self.sessions = dict(StateReader(state).sessions())
         self.expected = self.missing = self._awaited.total()
@@ -32,11 +38,15 @@ class Ledger:
         self.served_at: dict[int, float] = {}
         """By partition, when its newest answer that was no repeat was sent."""
 
+    def _digest(self, answer: bytes) -> bytes:
+        compared = orjson.dumps(_promised(orjson.loads(answer))) if self.counter else answer.strip()
+        return blake2b(compared, digest_size=12).digest()
+
     async def collect(self, cluster: Cluster):
         async with open_reader(cluster, cluster.recommendations) as reader:
             async for run in reader.forever():
                 for record in run:
-                    if (digest := _digest(record.value)) not in self._awaited:
+                    if (digest := self._digest(record.value)) not in self._awaited:
                         self.wrong += 1
                     elif not self._awaited[digest]:
                         self.repeated += 1

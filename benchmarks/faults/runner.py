@@ -14,6 +14,7 @@ from zlib import crc32
 import orjson
 from aiokafka.errors import KafkaError
 
+from benchmarks.faults.counts import pairs_of, read_afresh, wrong_counts
 from benchmarks.faults.faults import FAULTS
 from benchmarks.faults.ledger import Ledger
 from benchmarks.faults.process import WorkerProcess
@@ -30,14 +31,24 @@ _SECONDS_A_FAULT = 12
 
 class Run:
     def __init__(
-        self, folder: Path, model: Path, log: Path, cluster: Cluster, *, seed=0, brokers=(), source=False
+        self,
+        folder: Path,
+        model: Path,
+        log: Path,
+        cluster: Cluster,
+        *,
+        seed=0,
+        brokers=(),
+        source=False,
+        learning=True,
     ):
         """With `source`, the log goes without keys to a topic of its own, and the workers take it in."""
         self.folder, self.cluster, self.brokers, self.chance = folder, cluster, brokers, random.Random(seed)
         self._log, self._source = log, f"{cluster.prefix}.shop" if source else None
         self._arguments = ["--model", str(model), "--broker", cluster.address, "--prefix", cluster.prefix]
         self._arguments += ["--source", self._source] if source else []
-        self.ledger = Ledger(log, model, folder)
+        self._arguments += [] if learning else ["--set", "learning.enabled=false"]
+        self._model, self.ledger = model, Ledger(log, model, folder, learning)
         self.workers: list[WorkerProcess] = []
         self.problems, self.recoveries, self.outage_lines = [], [], []
         self._faults_left = self._sent = 0
@@ -113,9 +124,22 @@ class Run:
             "repeated": ledger.repeated,
             "wrong in changelog": ledger.wrong_sessions(await all_sessions(self.cluster)),
             "wrong in RocksDB": ledger.wrong_sessions(local),
+            **await self._verdict_on_counts(),
             "seconds from kill to served": sorted(round(seconds, 1) for seconds in self.recoveries),
             "warnings per worker and broker outage": dict(Counter(map(str, self.outage_lines))),
             "problems": self.problems,
+        }
+
+    async def _verdict_on_counts(self) -> dict:
+        if not (expected := self.ledger.counter):
+            return {}
+        found = (await read_afresh(self.cluster, self._model)).recommender.counter
+        self.expect(expected.learned > 0, "the log teaches nothing: is it older than the model's?")
+        self.expect(found.learned == expected.learned, f"the topic gives {found.learned:,} lessons")
+        return {
+            "lessons": expected.learned,
+            "pairs": len(pairs_of(expected.counts)),
+            "wrong counts": wrong_counts(found.counts, expected.counts),
         }
 
     def start(self, state: Path) -> WorkerProcess:

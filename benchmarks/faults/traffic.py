@@ -10,14 +10,17 @@ import orjson
 
 from facetstream.schemas.event import EventType
 from facetstream.sources.events import read_events
+from facetstream.state.session import DAY
 
-_START, _MOST_RESULTS = 1_750_000_000_000, 48
+_MOST_RESULTS = 48
 
 
 def traffic(shop_log: Path, length: int, seed: int) -> Iterator[dict]:
-    """In time order, one event a millisecond."""
+    """One event a millisecond, after the shop's log: a model does not learn its training's time again."""
     chance = random.Random(seed)
-    rows = read_events([shop_log]).frame.select("session_id", "type", "item_id").drop_nulls().rows()
+    frame = read_events([shop_log]).frame
+    start = frame["timestamp"].max() + DAY
+    rows = frame.select("session_id", "type", "item_id").drop_nulls().rows()
     products = sorted({item_id for *_, item_id in rows})
 
     def action(kind: str, item_id: str) -> dict:
@@ -39,7 +42,7 @@ def traffic(shop_log: Path, length: int, seed: int) -> Iterator[dict]:
             # Far more than a session remembers, so only the stored offsets can keep its count right.
             session_id = "bot" if chance.random() < 0.05 else f"{session_id}-{copy}"
             event = {"event_id": f"e{number}", "session_id": session_id} | action(kind, item_id)
-            yield from [event | {"timestamp": _START + number}] * (2 if chance.random() < 0.01 else 1)
+            yield from [event | {"timestamp": start + number}] * (2 if chance.random() < 0.01 else 1)
 
     return islice(events(), length)
 

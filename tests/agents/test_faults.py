@@ -27,7 +27,7 @@ def test_a_short_fault_run_loses_nothing(cluster, shop, model, tmp_path):
     faults = ["kill when half logged", "freeze when delivered", "restart"]
     verdict = run(Run(tmp_path, model, log, cluster, seed=1, source=True).carry_out(faults))
     assert not any(verdict[failure] for failure in FAILURES), verdict
-    assert verdict["answers"] > 3000
+    assert verdict["answers"] > 3000 and verdict["lessons"] > 1500 and verdict["pairs"] > 1000
     assert {json.loads(line)["type"] for line in log.read_bytes().splitlines()} == set(get_args(EventType))
 
 

@@ -7,8 +7,11 @@ import numpy as np
 
 from facetstream.models.manifest import MANIFEST, read_manifest, version_of
 from facetstream.schemas.event import Event
+from facetstream.state.session import DAY
 
 START = 1_767_225_600_000
+AFTER_TRAINING = START + 30 * DAY
+FROZEN = {"learning": {"enabled": False}}
 
 
 def variant(model, folder, seed=0):
@@ -32,6 +35,17 @@ def event(session_id, number, **fields):
 
 def parsed(session_id, number, **fields):
     return Event(**event(session_id, number, **fields))
+
+
+def shoppers(numbers, day=0):
+    """Each views three products and takes the last, which makes four lessons. The model has learned none."""
+    start = AFTER_TRAINING + day * DAY
+    return [
+        event(f"shopper-{number}", step, type=kind, item_id=f"p{1001 + number % 7 + min(step, 2)}")
+        | {"timestamp": start + number * 1000 + step}
+        for number in numbers
+        for step, kind in enumerate(["view", "view", "view", "cart"])
+    ]
 
 
 def offered(answer):

@@ -14,12 +14,12 @@ from facetstream.state.deletion import Deletion
 from facetstream.state.session import Session
 from facetstream.state.store import delete_from_folder
 from tests.kafka import eventually
-from tests.serving.variants import START, event, every_page, offered
+from tests.serving.variants import FROZEN, START, event, every_page, offered
 from tests.web.client import facetstream, process
 
 
 def test_concurrent_shoppers_get_the_answers_of_the_step(serve, model, shop):
-    client, recommender = serve(), Recommender.load(model, Settings())
+    client, recommender = serve(FROZEN), Recommender.load(model, Settings(**FROZEN))
     sessions = [
         events_of(one) for one in read_events([shop.test_events]).frame.partition_by("session_id")[:24]
     ]
