@@ -6,6 +6,7 @@ tests:
     input_series:
       - { series: facetstream_ready, values: 1+0x5100 }
       - { series: facetstream_lag, values: 2000+0x5100 }
+      - { series: facetstream_learning_lag_seconds, values: 1+0x5100 }
       - { series: facetstream_reload_refused, values: 0+0x5100 }
       - { series: facetstream_events_total, values: 0+240000x5100 }
       - { series: 'facetstream_pages_total{page="product"}', values: 0+200000x5100 }
@@ -22,6 +23,7 @@ tests:
     input_series:
       - { series: facetstream_ready, values: 0+0x40 }
       - { series: facetstream_lag, values: 2000+0x40 }
+      - { series: facetstream_learning_lag_seconds, values: 0+60x40 }
       - { series: facetstream_reload_refused, values: 1+0x40 }
       - { series: facetstream_events_total, values: 0+600x40 }
       - { series: 'facetstream_pages_total{page="product"}', values: 0+500x40 }
@@ -33,6 +35,7 @@ tests:
         exp_samples:
           - { labels: '{alertname="FacetstreamNotReady"}', value: 1 }
           - { labels: '{alertname="FacetstreamLagging"}', value: 1 }
+          - { labels: '{alertname="FacetstreamLearningBehind"}', value: 1 }
           - { labels: '{alertname="FacetstreamDeadLetters"}', value: 1 }
           - { labels: '{alertname="FacetstreamUnknownProducts"}', value: 1 }
           - { labels: '{alertname="FacetstreamReloadRefused"}', value: 1 }

@@ -14,6 +14,7 @@ from facetstream.recommender import PastEvent
 from facetstream.schemas.event import PAGES
 from facetstream.schemas.recommendation import Recommendation
 from facetstream.serving.embedded import Embedded
+from facetstream.serving.learner import Learner
 from facetstream.state.inspection import products_of
 from facetstream.state.searches import filters_in, results_in
 from facetstream.state.session import EVENT_ID, FILTERS, ITEM, TIME, TYPE, Entry, Session, owned
@@ -41,6 +42,7 @@ def dashboard(node: Node) -> APIRouter:
             "dead_letters": node.engine.dead_letters.total(),
             "model": {"version": model.version, "created": model.model.manifest.created},
             "refusal": node.reloader.refusal,
+            "learning": _freshness(node.engine.learner) if node.engine.learner else None,
             "rates": [
                 (after.events - before.events) / (end - start)
                 for (start, before), (end, after) in pairwise(activity.history)
@@ -74,6 +76,15 @@ def dashboard(node: Node) -> APIRouter:
         }
 
     return router
+
+
+def _freshness(learner: Learner) -> dict[str, Any]:
+    return {
+        "lessons": learner.counted,
+        "seconds_since_last": learner.seconds_since_last,
+        "seconds_behind": learner.seconds_behind,
+        "refusal": learner.refusal,
+    }
 
 
 def _has_page(entry: Entry) -> bool:

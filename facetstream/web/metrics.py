@@ -9,6 +9,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from facetstream.schemas.dead_letter import Kind
+from facetstream.serving.learner import Learner
 from facetstream.web.activity import STEP_BUCKETS
 from facetstream.web.node import Node
 
@@ -41,6 +42,8 @@ class _NodeCollector(Collector):
             ("reload_refused", "1 while the model or catalogue on disk is refused.", bool(reloader.refusal)),
         ]:
             yield GaugeMetricFamily(f"facetstream_{name}", meaning, float(level))
+        if engine.learner:
+            yield from _freshness(engine.learner)
 
         yield _counts("pages", "Events answered, by their kind of page.", "page", activity.pages)
         letters = {kind: engine.dead_letters[kind] for kind in get_args(Kind)}
@@ -60,6 +63,19 @@ class _NodeCollector(Collector):
         yield HistogramMetricFamily(
             "facetstream_step_seconds", "The time to answer one batch.", list(buckets), activity.step_seconds
         )
+
+
+def _freshness(learner: Learner) -> Iterator[Metric]:
+    for name, meaning, level in [
+        ("lessons_counted", "Lessons in the counts, beyond those of training.", learner.counted),
+        ("last_lesson_age_seconds", "Since the last of them was written.", learner.seconds_since_last),
+        (
+            "learning_lag_seconds",
+            "All that was written up to so long ago is counted.",
+            learner.seconds_behind,
+        ),
+    ]:
+        yield GaugeMetricFamily(f"facetstream_{name}", meaning, level)
 
 
 def _counts(name: str, meaning: str, label: str, counts: Mapping[Any, int]) -> Metric:

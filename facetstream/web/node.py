@@ -12,6 +12,7 @@ from facetstream.schemas.dead_letter import Kind
 from facetstream.schemas.event import Page
 from facetstream.schemas.text import required_id
 from facetstream.serving.batching import Batcher
+from facetstream.serving.learner import Learner
 from facetstream.serving.reloading import Reloader
 from facetstream.serving.service import Service
 from facetstream.state.deletion import Deletion
@@ -23,6 +24,7 @@ class Engine(Protocol):
     """What owns the sessions: a Kafka worker, or the embedded server."""
 
     on_deleted: list[Callable[[Deletion], None]]
+    learner: Learner | None
 
     @property
     def ready(self) -> bool: ...

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from facetstream.sources.converting import product_lines
 from facetstream.web.storefront import storefront
-from tests.serving.variants import event, every_page
+from tests.serving.variants import FROZEN, event, every_page, shoppers
 
 MARKUP = """<img src=x onerror="document.title='run'"><b>'&/"""
 expect.set_options(timeout=60_000)
@@ -53,7 +53,7 @@ def marked_up(tmp_path, serve, demo):
         for one in demo.products.values()
     ]
     (feed := tmp_path / "feed.jsonl").write_bytes(b"".join(product_lines(products)))
-    return serve(catalog=feed, extras=[storefront(products)])
+    return serve(FROZEN, catalog=feed, extras=[storefront(products)])
 
 
 def test_the_dashboard_tells_a_session_with_markup_as_text(page, marked_up):
@@ -181,3 +181,13 @@ def test_the_dashboard_forgets_a_deleted_session(page, serve):
     client.delete("sessions", "forget-me")
     expect(page.locator("body")).not_to_contain_text("forget-me")
     assert "forget-me" not in page.url
+
+
+def test_the_dashboard_says_how_fresh_the_counts_are(page, serve):
+    page.goto((client := serve()).url)
+    expect(page.locator("#learning")).to_have_text("Learning0lessons so far")
+    for sent in shoppers(range(5)):
+        client.post(sent)
+    expect(page.locator("#learning")).to_contain_text("20lessons, the last ")
+    page.goto(serve(FROZEN).url)
+    expect(page.locator("#learning b")).to_have_text("Off")

@@ -19,6 +19,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The worker is more than ten seconds behind. Add workers.
+      - alert: FacetstreamLearningBehind
+        expr: facetstream_learning_lag_seconds > 60
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: The counts are over a minute behind. Kafka refuses the lessons topic, or the worker lacks CPU.
       - alert: FacetstreamDeadLetters
         expr: sum without (kind) (rate(facetstream_dead_letters_total[10m])) > 0.01 * rate(facetstream_events_total[10m])
         for: 10m

@@ -9,8 +9,9 @@ const choose = (session) => (location.hash = new URLSearchParams({ session }));
 
 function age(time) {
   const minutes = (Date.now() - new Date(time)) / 60000;
-  const [size, unit] = minutes > 2880 ? [1440, "day"] : minutes > 120 ? [60, "hour"] : [1, "minute"];
-  return minutes < 1 ? "just now" : new Intl.RelativeTimeFormat("en").format(-Math.floor(minutes / size), unit);
+  const [size, unit] =
+    minutes > 2880 ? [1440, "day"] : minutes > 120 ? [60, "hour"] : minutes > 1 ? [1, "minute"] : [1 / 60, "second"];
+  return minutes < 5 / 60 ? "just now" : new Intl.RelativeTimeFormat("en").format(-Math.floor(minutes / size), unit);
 }
 
 function sparkline(rates) {
@@ -21,6 +22,15 @@ function sparkline(rates) {
     return bar;
   });
   return el("span.spark", { ariaHidden: true }, bars);
+}
+
+/** The figure and its note. */
+function freshness(learning) {
+  if (!learning) return ["Off", "the counts are the model's"];
+  if (learning.refusal) return ["Stopped", "Kafka refuses the lessons topic"];
+  const { lessons, seconds_since_last: since, seconds_behind: behind } = learning;
+  if (behind > 10) return [count(lessons), `lessons, complete until ${age(Date.now() - behind * 1000)}`];
+  return [count(lessons), since === null ? "lessons so far" : `lessons, the last ${age(Date.now() - since * 1000)}`];
 }
 
 function showStrip(status) {
@@ -36,6 +46,7 @@ function showStrip(status) {
     figure("dead-letters", "Dead letters", count(status.dead_letters), `${status.kafka ? "set aside" : "refused"} since the start`),
     figure("fallbacks", "Fallbacks", share("fallbacks", "views"), "of views, on unknown products"),
     figure("hit-rate", "Live hit rate", share("hits", "followed"), `of ${count(minute("followed"))} next views had been offered`),
+    figure("learning", "Learning", ...freshness(status.learning)),
   );
 }
 
