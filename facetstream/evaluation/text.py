@@ -55,7 +55,7 @@ def _measure_rows(report: Report, names: list[str]) -> Rows:
     rows = [
         [
             name,
-            with_margin(report.methods["model"][name]),
+            with_margin(report.methods["model"][name]).replace("±0.", "±."),
             *(figure(found.get(name)) for found in others.values()),
             with_margin(report.leads[name], "+").replace("0.", ".") if name in report.leads else "",
         ]

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 WIDTH = 32
+_FAR = 1e4
 
 
 class Scorer(nn.Module):
@@ -18,11 +19,15 @@ class Scorer(nn.Module):
 
     mean: Tensor
     scale: Tensor
+    lowest: Tensor
+    highest: Tensor
 
     def __init__(self, features: int, outputs: int) -> None:
         super().__init__()
         self.register_buffer("mean", torch.zeros(features))
         self.register_buffer("scale", torch.ones(features))
+        self.register_buffer("lowest", torch.full((features,), -_FAR))
+        self.register_buffer("highest", torch.full((features,), _FAR))
         self.log_weights = nn.Parameter(torch.zeros(outputs, features))
         self.first, self.last = nn.Linear(features, WIDTH), nn.Linear(WIDTH // 2, outputs)
         self.middle = nn.Sequential(nn.ReLU(), nn.Linear(WIDTH, WIDTH // 2), nn.ReLU())
@@ -40,6 +45,7 @@ class Scorer(nn.Module):
         deviation = spread.std(0) if len(spread) > 1 else 0 * self.scale
         self.mean, self.scale = spread.mean(0).nan_to_num(), (deviation > 1e-3) / deviation.clamp(min=0.5)
         self.scale[ignored] = 0
+        self.lowest, self.highest = spread.aminmax(dim=0) if len(spread) else (self.lowest, self.highest)
 
     @torch.no_grad()
     def take_over(self, other: "Scorer", places: list[int]) -> None:
@@ -48,6 +54,8 @@ class Scorer(nn.Module):
         for ours, theirs in (
             (self.mean, other.mean),
             (self.scale, other.scale),
+            (self.lowest, other.lowest),
+            (self.highest, other.highest),
             (self.log_weights, other.log_weights),
             (self.first.weight, other.first.weight),
         ):
@@ -67,7 +75,9 @@ class Scorer(nn.Module):
     def logits(self, features: Tensor, logs: Tensor) -> Tensor:
         """[batch, output, entry]."""
         flat, weight = features.flatten(0, 1), self.first.weight * self.scale
-        hidden = nn.functional.linear(logs.flatten(0, 1), weight, self.first.bias - weight @ self.mean)
+        # The correction knows nothing beyond what it was trained on, and would only guess wildly there.
+        within = logs.flatten(0, 1).maximum(self.lowest).minimum(self.highest)
+        hidden = nn.functional.linear(within, weight, self.first.bias - weight @ self.mean)
         # Padding sums to zero, and so comes out as all but impossible.
         summed = (nn.functional.linear(flat, self.log_weights.exp()) + 1e-30).log()
         scores: Tensor = summed + self.last(self.middle(hidden))

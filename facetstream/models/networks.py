@@ -36,7 +36,7 @@ class Networks(nn.Module):
         return dict(self.named_children())
 
     def load(self, weights: bytes) -> "Networks":
-        self.load_state_dict(load(weights))
+        self.load_state_dict(self.state_dict() | load(weights))  # An older model's blends have no bounds.
         return self
 
     def save(self, folder: Path) -> None:

@@ -73,6 +73,9 @@ def _scored(blend: str, context: Context, entries: Any) -> Scored:
     if names := manifest.features.get(blend):
         found = features.compute(names, context, entries, numbers)
         [chances] = context.model.runtime.run(blend, *blend_inputs(found, manifest.floors.get(blend)))
+        for name in filter(names.__contains__, features.assured):
+            own = chances[..., : numbers.shape[1]]
+            np.maximum(own, found[:, None, :, names.index(name)], out=own)
         return Scored(numbers, found, chances)
     found = features.compute(list(features.first_weights), context, entries, numbers)
     weights = np.array(list(features.first_weights.values()), np.float32)

@@ -28,6 +28,8 @@ class Feature(NamedTuple):
     alone can be learned from the very sessions that were counted."""
     floor: float = FLOOR
     """What is added before the logarithm is taken. A count needs a higher one than a chance."""
+    assured: bool = False
+    """Whether it is a chance that is so well counted that the blend may not go below it."""
 
 
 class Features[Entries]:
@@ -68,6 +70,10 @@ class Features[Entries]:
     @cached_property
     def first_weights(self) -> dict[str, float]:
         return {name: feature.weight for name, feature in self.all.items() if feature.weight}
+
+    @cached_property
+    def assured(self) -> list[str]:
+        return [name for name, feature in self.all.items() if feature.assured]
 
     def compute(self, names: Sequence[str], context: Context, entries: Entries, numbers: Array) -> Array:
         """By [request, entry, name]. All are 0 where `numbers` is."""

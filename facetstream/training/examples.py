@@ -82,7 +82,7 @@ def _with_bare_carts(cases: Cases) -> Cases:
         Ragged(np.full(len(cart.data), CART, np.int8), items.bounds),
         cart.padded(slice(None), 1)[:, 0],
     )
-    histories = Histories(items, kinds, anchors, bare.requests.histories.pauses)
+    histories = Histories(items, kinds, anchors, bare.requests.histories.pauses * (items.lengths > 1))
     others = cases.take(np.arange(len(cases.steps)) % _BARE_CARTS > 0)
     return Cases.joined([others, bare._replace(requests=bare.requests._replace(histories=histories))])
 

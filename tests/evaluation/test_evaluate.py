@@ -19,7 +19,7 @@ def later(shop):
 
 def test_the_scores_are_those_of_the_served_json(load, demo, later, later_events):
     events = later_events[:500]
-    answers = {answer.event_id: answer for answer in check_log(load(), demo.products, events)}
+    answers = {answer.event_id: answer for answer in check_log(load().frozen(), demo.products, events)}
     recalls, hits = [], []
     for at, event in enumerate(events):
         before = {one.item_id for one in events[: at + 1] if one.session_id == event.session_id}
@@ -28,7 +28,7 @@ def test_the_scores_are_those_of_the_served_json(load, demo, later, later_events
             for viewed in [demo.products[one.item_id] for one in after if one.type == "view"][:1]:
                 recalls.append(sum(has(viewed, each.attribute, each) for each in answer.journey[:5]) / 5)
             hits += [one.item_id in shown(answer) for one in after if one.item_id not in {*before, None}][:1]
-    scores = evaluate(load(), later.head(500)).methods["model"]
+    scores = evaluate(load(), later.head(500)).methods["frozen"]
     assert scores["journey_recall"].value == round(fmean(recalls), 4)
     assert scores["alternatives_hit"].value == round(fmean(hits), 4)
 

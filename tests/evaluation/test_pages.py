@@ -36,7 +36,9 @@ def printed(report):
 
 def test_the_scores_are_those_of_the_served_json(stall, wandering):
     events, scores = events_of(wandering), defaultdict(list)
-    for (event, following), json in zip(pairwise(events), answer_all(stall, events), strict=False):
+    for (event, following), json in zip(
+        pairwise(events), answer_all(stall, events, learn=True), strict=False
+    ):
         answer, wanted = Recommendation.model_validate_json(json), following.item_id
         if event.type == "search":
             scores["ranking_mrr"].append(1 / ([one.item_id for one in answer.ranking].index(wanted) + 1))
@@ -47,6 +49,7 @@ def test_the_scores_are_those_of_the_served_json(stall, wandering):
             scores["picks_hit"].append(wanted in [one.item_id for one in answer.picks])
         elif event.type == following.type == "cart":
             scores["complement_hit"].append(wanted in [one.item_id for one in answer.complements])
+    stall.counter.start_over()
     found = evaluate(stall, wandering).methods["model"]
     assert [found[name].value for name in MEASURES] == [round(fmean(scores[name]), 4) for name in MEASURES]
 

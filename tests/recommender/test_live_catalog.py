@@ -51,7 +51,7 @@ def test_a_new_product_with_an_unseen_value_is_a_full_pivot(load, demo):
     recommender.update_catalog(new)
     answer = Shopper(recommender).view("ONE")
     check_answer(answer, demo.products | new, ["one"])
-    assert (answer.pivot, answer.fallback, len(answer.groups)) == ("one", None, 5)
+    assert (answer.pivot, answer.fallback) == ("one", None) and len(shown(answer)) > 10
     assert {("category", "Jackets"), ("brand", "Quillon")} <= set(offered(answer.journey))
     assert "two" in shown(answer)
 

@@ -1,6 +1,7 @@
 """An answer follows from the session and from what the catalogue holds, however either came about."""
 
 import random
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -44,6 +45,7 @@ def test_the_order_and_batches_of_catalogue_changes_do_not_matter(load, demo, se
         for n, item_id in enumerate(chance.choices([*ids, "x", "y", "z"], k=150))
     ]
     events += [Event(session_id="s1", timestamp=START + 200_000, type="search", filters={"color": "teal"})]
+    load = partial(load, learning={"enabled": False})
     at_once, singly, in_reverse = load(), load(), load()
     at_once.update_catalog(dict(changes))
     for count, (item_id, product) in enumerate(changes):
@@ -126,7 +128,7 @@ def test_training_sees_each_session_as_serving_does(load):
         trained = {position: inputs(cases.requests, row) for row, position in enumerate(cases.positions)}
         for position, event in enumerate(events_of(log)):
             served = RequestList(catalog, find, DEFAULT_TTL)
-            served.take_in(event, sessions[event.session_id])
+            served.take_in(event, sessions[event.session_id], position)
             if position in trained or (served.subjects and served.arrays().pivots[0]):
                 assert inputs(served.arrays(), 0) == trained[position]
 

@@ -98,7 +98,7 @@ def test_a_long_gap_starts_afresh(load):
     shopper = Shopper(load())
     shopper.view("p1100")
     answer = shopper.do("view", "p1001", timestamp=START + 15 * DAY)
-    assert answer.sequence == 1 and answer.groups == Shopper(load()).view("p1001").groups
+    assert answer.sequence == 1 and answer == Shopper(load()).do("view", "p1001", timestamp=START + 15 * DAY)
 
 
 def test_recall_gives_the_answers_again(load):

@@ -169,7 +169,9 @@ def test_finds_are_proposed(calls):
 def test_how_a_candidate_was_found(calls):
     for (lately, candidates), found in calls["as_found"]:
         for i, (start, end) in enumerate(lately.finds.bounds):
-            after, before, earlier, with_basket, alike, pairs = columns = [Counter() for _ in range(6)]
+            after, before, earlier, with_basket, alike, pairs, sure_next, sure_with = columns = [
+                Counter() for _ in range(8)
+            ]
             for (item, how, step), (share, count) in zip(
                 lately.finds.data[start:end], lately.signals[start:end], strict=True
             ):
@@ -178,6 +180,9 @@ def test_how_a_candidate_was_found(calls):
                 )
                 (earlier if step and how < WITH else column)[item] += share / (1 + step * (how < WITH))
                 pairs[item] += count * (how <= WITH)
+                sure = 0.5 * share * max(1 - 3 / (count + 1e-9), 0)
+                sure_next[item] += sure * (how == AFTER and not step)
+                sure_with[item] = max(sure_with[item], sure * (how == WITH))
             assert_columns(found[:, i], candidates.items[i], columns)
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from facetstream.arrays import Array
-from facetstream.arrays.kernels import kernel
-from facetstream.counts.live import MET_DAYS, MET_NOW, OPENED_DAYS, STAMP, WITH
+from facetstream.arrays.kernels import inner, kernel
+from facetstream.counts.live import AFTER, MET_DAYS, MET_NOW, OPENED_DAYS, OPENED_HOURS, STAMP, WITH
 from facetstream.ranking.blends import LEARNING
 from facetstream.ranking.candidates import Candidates, place_of
 from facetstream.ranking.context import Context
@@ -13,6 +13,9 @@ from facetstream.ranking.registry import Feature
 
 _BUSY = 1.5  # Beyond so many times the traffic that training saw, counts are scaled back to that.
 _FEW = 20  # Added to the shop's sessions, so that a share of them needs evidence.
+# So many sessions prove nothing. Of the share beyond them, so much is assured: a blend that was trained in a
+# quiet time has not learned how far to trust a launch.
+_BY_CHANCE, _SURE = 3, 0.5
 _COUNTED = Feature(0, "counts", floor=0.02)
 _PRODUCTS, _COMPLEMENTS, _PICKS = LEARNING["candidates"], LEARNING["complements"], LEARNING["picks"]
 
@@ -39,6 +42,14 @@ def finds(context: Context, candidates: Candidates) -> Array:
     return as_found(context.lately, candidates)
 
 
+@_PICKS.register(surely_opening=Feature(0, "counts", assured=True))
+def surely_opening(context: Context, candidates: Candidates) -> list[Array]:
+    """Its share of the last hours' sessions, for a shopper of whom nothing else is known."""
+    opened, totals = context.once(activity, candidates)[OPENED_HOURS], context.lately.totals
+    unknown = context.histories.anchors[:, None] == 0
+    return [_SURE * np.maximum(opened - _BY_CHANCE, 0) / (totals[:, OPENED_HOURS, None] + _FEW) * unknown]
+
+
 @_PICKS.register(trending=Feature(1, "counts"), opening=Feature(1, "counts"))
 @_COMPLEMENTS.register(trending=Feature(0.3, "counts"), opening=Feature(0, "counts"))
 def shares(context: Context, candidates: Candidates) -> list[Array]:
@@ -60,6 +71,8 @@ for _blend, _moves, _baskets in (_PRODUCTS, 1.0, 0.0), (_COMPLEMENTS, 0.0, 1.0),
         lately_with_basket=Feature(_baskets, "counts"),
         lately_alike=Feature(0.05 * _moves, "counts"),
         lately_pairs=_COUNTED,
+        surely_next=Feature(0, "counts", assured=bool(_moves)),
+        surely_with=Feature(0, "counts", assured=bool(_baskets)),
     )(finds)
 
 
@@ -78,22 +91,29 @@ def as_active(lately: Lately, items: Array) -> Array:
     return features
 
 
+@inner
+def surely(share: float, count: float) -> float:
+    return _SURE * share * max(count - _BY_CHANCE, 0) / (count + 1e-9)
+
+
 @kernel
 def as_found(lately: Lately, candidates: Candidates) -> Array:
-    features = np.zeros((6, *candidates.items.shape), np.float32)
+    features = np.zeros((8, *candidates.items.shape), np.float32)
     with_earlier, with_basket, alike, pairs = features[2], features[3], features[4], features[5]
     for i, (start, end) in enumerate(lately.finds.bounds):
         for at in range(start, end):
-            find, share = lately.finds.data[at], lately.signals[at, SHARE]
+            find, share, count = lately.finds.data[at], lately.signals[at, SHARE], lately.signals[at, COUNT]
             place = place_of(find[FOUND], candidates, i)
             if place >= 0 and find[HOW] <= WITH:
-                pairs[i, place] += lately.signals[at, COUNT]
+                pairs[i, place] += count
                 if find[HOW] == WITH:
                     with_basket[i, place] += share
+                    features[7, i, place] = max(features[7, i, place], surely(share, count))
                 elif find[FROM]:
                     with_earlier[i, place] += share / (1 + find[FROM])
                 else:
                     features[find[HOW], i, place] = share
+                    features[6, i, place] += surely(share, count) * (find[HOW] == AFTER)
             elif place >= 0 and find[HOW] == LIKE:
                 alike[i, place] = share
     return features
