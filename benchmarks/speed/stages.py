@@ -9,6 +9,8 @@ from pathlib import Path
 
 from numba.core.dispatcher import Dispatcher
 
+from facetstream.arrays.memory import keep_freed_memory
+from facetstream.counts.lessons import Lessons
 from facetstream.recommender import Recommender
 from facetstream.schemas.settings import Settings
 from facetstream.sources.events import events_of, read_events
@@ -20,15 +22,19 @@ def main():
     parser.add_argument("model", type=Path)
     parser.add_argument("log", type=Path)
     parser.add_argument("--batch", type=int, default=512)
+    parser.add_argument("--frozen", action="store_true", help="with learning off")
     options, spent = parser.parse_args(), Counter()
-    recommender = Recommender.load(options.model, Settings())
+    recommender = Recommender.load(options.model, Settings(learning={"enabled": not options.frozen}))
     events = events_of(read_events(options.log).frame)
 
     def answer_all():
         sessions, started = defaultdict(Session), time.thread_time()
         for start in range(0, len(events), options.batch):
             batch = events[start : start + options.batch]
-            recommender.step(batch, [sessions[event.session_id] for event in batch]).json()
+            answers = recommender.step(batch, [sessions[event.session_id] for event in batch])
+            answers.json()
+            for lessons in answers.lessons:  # As a worker does.
+                recommender.counter.learn(Lessons.decode(lessons.encode()))
         return time.thread_time() - started
 
     def time_calls(owner, name):
@@ -41,6 +47,7 @@ def main():
 
         setattr(owner, name, call)
 
+    keep_freed_memory()
     answer_all()  # Whatever is compiled must be so before it is wrapped.
     time_calls(recommender.model.runtime, "run")
     for module in [one for name, one in sys.modules.items() if name.startswith("facetstream.")]:

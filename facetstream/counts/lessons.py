@@ -1,6 +1,7 @@
 """What one event teaches. A lesson names products and times, and no session."""
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,43 +9,54 @@ import orjson
 
 from facetstream.arrays import Array
 from facetstream.catalog.catalog import Catalog
-from facetstream.state.session import HISTORY, ITEM, TIME, TYPE, Session
+from facetstream.state.session import DIGEST, HISTORY, ITEM, TIME, TYPE, Session
 
 # A lesson is a row of numbers: its event's place in a batch or a topic, its time, the minute in which its
-# session began, what was done, the product, and the others that it came after or was chosen with.
+# session began, what was done, the product, and three that it came after or six it was chosen with.
 POSITION, WHEN, BEGUN, ACTS, PRODUCT, OTHERS = range(6)
-MOVES, PARTNERS = 3, 6
+PARTNERS = 6
 WIDTH = OTHERS + PARTNERS
 # The bits of `ACTS`. Each is set only the first time that a session does that with a product.
 MET, OPENED, CHOSEN, ORDERED = 1, 2, 4, 8
 MINUTE = 60_000
 NO_LESSONS = np.zeros((0, WIDTH), np.int64)
 _WRITTEN = np.dtype([("wide", "<i8", BEGUN), ("narrow", "<u4", WIDTH - BEGUN)])
-_NONE = (0,) * PARTNERS
+_item_of = itemgetter(ITEM)
 
 
 def lesson_of(session: Session, position: int, row_of: Callable[[Any, int], int]) -> tuple[int, ...]:
     """Of the event that arrived last, or nothing. A session teaches nothing twice, or after 50 events."""
-    *entries, entry = session.entries
-    item, kind = entry[ITEM], entry[TYPE]
+    entries = session.entries
+    _, time, kind, item = entries[-1][:DIGEST]
     if session.sequence > HISTORY or kind == "cart_remove" or not (row := row_of(item, 0)):
         return ()
-    met = [one[ITEM] for one in entries if one[ITEM]]
+    met = dict.fromkeys(map(_item_of, entries[-2::-1]))
+    met.pop(None, None)
     acts = 0 if item in met else MET if met else MET | OPENED
     if kind == "view":
-        others = list(dict.fromkeys(reversed(met)))[:MOVES] if acts else []
-    else:
-        done = [(one[TYPE], one[ITEM]) for one in entries if one[ITEM] and one[TYPE] != "view"]
-        acts |= ORDERED * (kind == "purchase" and (kind, item) not in done)
-        acts |= CHOSEN * all(other != item for _, other in done)
-        chosen = [
-            other for other, last in {other: kind for kind, other in done}.items() if last != "cart_remove"
-        ]
-        others = chosen[::-1][:PARTNERS] if acts & CHOSEN else []
-    if not acts:
-        return ()
-    begun = session.entries[0][TIME] // MINUTE
-    return position, entry[TIME], begun, acts, row, *[row_of(one, 0) for one in others], *_NONE[len(others) :]
+        if not acts:
+            return ()
+        first, second, third, *_ = *met, None, None, None
+        return (
+            position,
+            time,
+            entries[0][TIME] // MINUTE,
+            acts,
+            row,
+            row_of(first, 0),
+            row_of(second, 0),
+            row_of(third, 0),
+            0,
+            0,
+            0,
+        )
+    done = [(one[ITEM], one[TYPE]) for one in entries[:-1] if one[ITEM] and one[TYPE] != "view"]
+    acts |= ORDERED * (kind == "purchase" and (item, kind) not in done) | CHOSEN * (item not in dict(done))
+    chosen = [
+        row_of(other, 0) for other, last in dict(done).items() if last != "cart_remove" and acts & CHOSEN
+    ]
+    others = [*reversed(chosen), *[0] * PARTNERS][:PARTNERS]
+    return (position, time, entries[0][TIME] // MINUTE, acts, row, *others) if acts else ()
 
 
 class Lessons(NamedTuple):

@@ -75,10 +75,16 @@ def growth(time: float) -> float:
 @inner
 def fading(age: float) -> tuple[float, float, float, float]:
     """What is left after so long, by half-life."""
-    long = np.exp2(-max(age, 0) / MONTH)
-    days = long**8
-    hours = days**8 if days > 1e-4 else 0.0  # Tiny numbers are slow to multiply.
-    return long, days, hours, hours**8 if hours > 1e-4 else 0.0
+    long = np.exp2(-min(max(age, 0) / MONTH, 100))
+    days = _eighth_power(long)
+    hours = _eighth_power(days)
+    return long, days, hours, _eighth_power(hours)
+
+
+@inner
+def _eighth_power(share: float) -> float:
+    square = share * share if share > 1e-4 else 0.0  # Tiny numbers are slow to multiply.
+    return (square * square) * (square * square)
 
 
 @inner

@@ -55,7 +55,7 @@ def _measure_rows(report: Report, names: list[str]) -> Rows:
     rows = [
         [
             name,
-            with_margin(report.methods["model"][name]).replace("±0.", "±."),
+            with_margin(report.methods["model"][name]),
             *(figure(found.get(name)) for found in others.values()),
             with_margin(report.leads[name], "+").replace("0.", ".") if name in report.leads else "",
         ]
@@ -99,7 +99,7 @@ def _table(title: str, rows: Rows) -> Table:
     for number, heading in enumerate(rows[0]):
         table.add_column(heading.replace(" ", "\n"), justify="right" if number else "left", no_wrap=True)
     for row in rows[1:]:
-        table.add_row(*row)
+        table.add_row(*(cell.replace("0.", ".") for cell in row))  # So that a table fits in 80 columns.
     return table
 
 

@@ -30,7 +30,7 @@ class Scorer(nn.Module):
         self.register_buffer("highest", torch.full((features,), _FAR))
         self.log_weights = nn.Parameter(torch.zeros(outputs, features))
         self.first, self.last = nn.Linear(features, WIDTH), nn.Linear(WIDTH // 2, outputs)
-        self.middle = nn.Sequential(nn.ReLU(), nn.Linear(WIDTH, WIDTH // 2), nn.ReLU())
+        self.middle = nn.ModuleDict({"1": nn.Linear(WIDTH, WIDTH // 2)})  # As stored weights name it.
         for parameter in self.last.parameters():
             nn.init.zeros_(parameter)
 
@@ -41,7 +41,7 @@ class Scorer(nn.Module):
 
     @torch.no_grad()
     def standardise(self, features: Tensor, logs: Tensor, ignored: list[int]) -> None:
-        spread = logs[features[..., -1] > 0]
+        spread = logs.transpose(1, 2)[features[:, -1] > 0]
         deviation = spread.std(0) if len(spread) > 1 else 0 * self.scale
         self.mean, self.scale = spread.mean(0).nan_to_num(), (deviation > 1e-3) / deviation.clamp(min=0.5)
         self.scale[ignored] = 0
@@ -73,15 +73,16 @@ class Scorer(nn.Module):
         self.scale, self.log_weights.data[:, hidden], self.first.weight.data[:, hidden] = scale, weights, 0
 
     def logits(self, features: Tensor, logs: Tensor) -> Tensor:
-        """[batch, output, entry]."""
-        flat, weight = features.flatten(0, 1), self.first.weight * self.scale
+        """From [batch, feature, entry] to [batch, output, entry]. Entries come last, where they vectorise."""
         # The correction knows nothing beyond what it was trained on, and would only guess wildly there.
-        within = logs.flatten(0, 1).maximum(self.lowest).minimum(self.highest)
-        hidden = nn.functional.linear(within, weight, self.first.bias - weight @ self.mean)
+        within = logs.maximum(self.lowest[:, None]).minimum(self.highest[:, None])
+        weight = self.first.weight * self.scale
+        hidden = (weight @ within + (self.first.bias - weight @ self.mean)[:, None]).relu()
+        middle_weight, middle_bias = self.middle.parameters()
+        hidden = (middle_weight @ hidden + middle_bias[:, None]).relu()
         # Padding sums to zero, and so comes out as all but impossible.
-        summed = (nn.functional.linear(flat, self.log_weights.exp()) + 1e-30).log()
-        scores: Tensor = summed + self.last(self.middle(hidden))
-        return scores.reshape(-1, features.shape[1], self.last.out_features).transpose(1, 2)
+        summed = (self.log_weights.exp() @ features + 1e-30).log()
+        return summed + self.last.weight @ hidden + self.last.bias[:, None]
 
     def with_rest(self, features: Tensor, logs: Tensor) -> Tensor:
         """With a last entry for whatever is none of them."""

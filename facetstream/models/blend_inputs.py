@@ -12,5 +12,5 @@ FLOOR = 3e-4
 
 def blend_inputs(features: Array, floors: Sequence[float] | None = None) -> tuple[Array, Array]:
     """The features and their logarithms, which numpy takes five times as fast as ONNX Runtime does."""
-    logs = features + np.asarray(floors or FLOOR, np.float32)
+    logs = features + (np.array(floors, np.float32)[:, None] if floors else np.float32(FLOOR))
     return features, np.log(logs, out=logs)

@@ -19,6 +19,7 @@ from facetstream.models.files import ModelFiles
 from facetstream.models.manifest import CATALOG, Manifest, read_manifest
 from facetstream.models.replacing import surviving
 from facetstream.models.runtimes.base import Graph, Runtime
+from facetstream.models.runtimes.onnx import OnnxRuntime
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.spelling import plain_value
@@ -76,37 +77,36 @@ def added_tables(files: ModelFiles, folder: Path) -> dict[str, Any]:
     }
 
 
-class _FixedWidths:
-    """Its graph for candidates takes just 64. Other numbers are scored 64 at a time, against one rest."""
+class _OldGraphs:
+    """Its blends' graphs have the features last, and take just 64 candidates."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime, self.cells_at_once, self.threads = runtime, runtime.cells_at_once, runtime.threads
 
     def run(self, graph: Graph, *inputs: Array, tables: Sequence[Array] = ()) -> Sequence[Array]:
-        if graph != "candidates" or inputs[0].shape[1] == _WIDTH:
-            return self._runtime.run(graph, *inputs, tables=tables)
+        if graph in _FEATURES:
+            inputs = tuple(np.ascontiguousarray(one.transpose(0, 2, 1)) for one in inputs)
+        if graph == "candidates" and inputs[0].shape[1] != _WIDTH:
+            return [self._in_parts(inputs)]
+        return self._runtime.run(graph, *inputs, tables=tables)
+
+    def _in_parts(self, inputs: Sequence[Array]) -> Array:
+        """Each part's odds are against the same rest, so they can be put side by side."""
         count, width, features = inputs[0].shape
-        padded = (
-            np.pad(one, [(0, 0), (0, -width % _WIDTH), (0, 0)]).reshape(-1, _WIDTH, features)
-            for one in inputs
-        )
-        [chances] = self._runtime.run(graph, *padded)
-        odds = (chances[..., :-1] / (chances[..., -1:] + np.float32(1e-20))).reshape(
-            count, -1, TARGETS, _WIDTH
-        )
-        odds = np.pad(
-            odds.transpose(0, 2, 1, 3).reshape(count, TARGETS, -1)[..., :width],
-            [(0, 0), (0, 0), (0, 1)],
-            constant_values=1,
-        )
-        return [odds / odds.sum(2, keepdims=True)]
+        padded = (np.pad(one, [(0, 0), (0, -width % _WIDTH), (0, 0)]) for one in inputs)
+        [chances] = self._runtime.run("candidates", *(one.reshape(-1, _WIDTH, features) for one in padded))
+        odds = chances[..., :-1] / (chances[..., -1:] + np.float32(1e-20))
+        odds = odds.reshape(count, -1, TARGETS, _WIDTH).transpose(0, 2, 1, 3).reshape(count, TARGETS, -1)
+        odds = np.pad(odds[..., :width], [(0, 0), (0, 0), (0, 1)], constant_values=1)
+        shares: Array = odds / odds.sum(2, keepdims=True)
+        return shares
 
     def forget_tables(self) -> None:
         self._runtime.forget_tables()
 
 
 def current_runtime(manifest: Manifest, runtime: Runtime) -> Runtime:
-    return runtime if manifest.format > 1 else _FixedWidths(runtime)
+    return _OldGraphs(runtime) if manifest.format == 1 and isinstance(runtime, OnnxRuntime) else runtime
 
 
 def update_catalog(manifest: Manifest, described: dict[str, Any], arrays: CatalogArrays) -> None:

@@ -36,7 +36,8 @@ class Networks(nn.Module):
         return dict(self.named_children())
 
     def load(self, weights: bytes) -> "Networks":
-        self.load_state_dict(self.state_dict() | load(weights))  # An older model's blends have no bounds.
+        """What an older model lacks, such as its blends' bounds, stays as it is."""
+        self.load_state_dict(self.state_dict() | load(weights))
         return self
 
     def save(self, folder: Path) -> None:
@@ -75,7 +76,7 @@ class Networks(nn.Module):
         examples: dict[str, list[tuple[Tensor, int]]] = {
             "attribert": [rows(2, self.settings.attribert.width), numbers(3, 5), numbers(3, 5, value=MASK)],
             **{
-                blend: [rows(3, 5, len(features)) for _ in range(2)]
+                blend: [rows(3, len(features), 5, fixed=0) for _ in range(2)]
                 for blend, features in self._features.items()
             },
             "extract": [numbers(3, 5, value=0), rows(3, 5, fixed=0)],

@@ -46,7 +46,7 @@ class Scored(NamedTuple):
 
     numbers: Array
     features: Array
-    """By [request, entry, feature]."""
+    """By [request, feature, entry]."""
     chances: Array
     """By [request, target, entry]."""
 
@@ -75,11 +75,11 @@ def _scored(blend: str, context: Context, entries: Any) -> Scored:
         [chances] = context.model.runtime.run(blend, *blend_inputs(found, manifest.floors.get(blend)))
         for name in filter(names.__contains__, features.assured):
             own = chances[..., : numbers.shape[1]]
-            np.maximum(own, found[:, None, :, names.index(name)], out=own)
+            np.maximum(own, found[:, None, names.index(name)], out=own)
         return Scored(numbers, found, chances)
     found = features.compute(list(features.first_weights), context, entries, numbers)
     weights = np.array(list(features.first_weights.values()), np.float32)
-    return Scored(numbers, found, (found * weights).sum(2)[:, None])
+    return Scored(numbers, found, (found * weights[:, None]).sum(1, keepdims=True))
 
 
 def as_on_product_page(context: Context, candidates: Candidates) -> Scored:

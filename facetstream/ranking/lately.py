@@ -7,7 +7,7 @@ import numpy as np
 from facetstream.arrays import Array
 from facetstream.arrays.kernels import inner, kernel
 from facetstream.arrays.ragged import Ragged, row_of
-from facetstream.arrays.selection import Selector, selector, top_positions
+from facetstream.arrays.selection import Selector, selector, slot_for, top_positions
 from facetstream.counts.lessons import PARTNERS, POSITION, PRODUCT
 from facetstream.counts.live import (
     AFTER,
@@ -29,9 +29,10 @@ from facetstream.models.ex3.index import SHARPNESS
 
 LIKE, TRENDING = WITH + 1, WITH + 2
 """Beside `AFTER`, `BEFORE` and `WITH`: what is lately met and like the anchor, and the shop's most met."""
-LENDING, ASKED, OF_EACH, MOST_ALIKE = 3, 8, 32, 24
-"""Of the session's products, of the anchor's values, of each one's leaders, and of all those."""
+LENDING, ASKED, MOST_ALIKE = 3, 8, 24
+"""Of the session's products, of the anchor's values, and of the products that those lead to."""
 POPULARITY, NOTHING_ALIKE = 0.5, 0.002
+_POSITIVE = 40  # Added to a logit, since only what is above zero can be ranked.
 _MOST = 2 * LENDING * KEPT + PARTNERS * KEPT + MOST_ALIKE + LEADERS
 # A find is a product, how it was found, and the place in the session or the basket of what led to it.
 # Beside it are its share among such finds, and its count.
@@ -95,6 +96,15 @@ class _Finds(NamedTuple):
     size: Array
 
 
+class _Room(NamedTuple):
+    """For `_find_alike` to work in."""
+
+    alike: Array
+    logits: Array
+    slots: Array
+    ranks: Selector
+
+
 @kernel
 def recall(
     asked: Asked, lessons: Array, counts: LiveCounts, known: Known
@@ -107,10 +117,9 @@ def recall(
     )
     bounds, totals = np.empty((requests, 2), np.int64), np.empty((requests, STAMP), np.float32)
     before = np.empty((len(lessons), STAMP + 1))
-    alike, odds, room = (
-        np.empty(ASKED * LEADERS, np.int32),
-        np.empty(ASKED * LEADERS, np.float32),
-        selector(ASKED * LEADERS),
+    most = ASKED * LEADERS
+    room = _Room(
+        np.empty(most, np.int32), np.empty(most, np.float32), np.empty(2 * most, np.int16), selector(most)
     )
     for i in range(requests + 1):
         while taught < len(lessons) and (i == requests or lessons[taught, POSITION] < asked.positions[i]):
@@ -123,7 +132,7 @@ def recall(
             faded(counts.activity[0], asked.times[i], totals[i])
             _find_partners(asked, i, counts, known, finds)
             for anchor in row_of(asked.recent, i)[:1]:
-                _find_alike(anchor, asked.times[i], counts, known, (alike, odds, room), finds)
+                _find_alike(anchor, asked.times[i], counts, known, room, finds)
             for k, item in enumerate(counts.leaders[0, : LEADERS * asked.general[i]]):
                 met = np.exp2(min(counts.standings[0, k] - standing(1, asked.times[i], 8), 40))
                 _note(
@@ -141,8 +150,9 @@ def recall(
 @inner
 def faded(activity: Array, time: int, into: Array) -> None:
     left = fading(time - activity[STAMP])
-    for column in range(STAMP):
-        into[column] = activity[column] * left[SPEEDS[column]]
+    for column in range(len(into)):
+        value = activity[column] * left[SPEEDS[column]]
+        into[column] = value if value > 1e-20 else 0  # Tinier numbers are slow to work with.
 
 
 @inner
@@ -180,32 +190,32 @@ def _find_partners(asked: Asked, i: int, counts: LiveCounts, known: Known, finds
 
 
 @inner
-def _find_alike(
-    anchor: int,
-    time: int,
-    counts: LiveCounts,
-    known: Known,
-    room: tuple[Array, Array, Selector],
-    finds: _Finds,
-) -> None:
+def _find_alike(anchor: int, time: int, counts: LiveCounts, known: Known, room: _Room, finds: _Finds) -> None:
     """Among the leaders of its rarest values, by Extract's logit with today's popularity."""
-    (alike, odds, ranks), own, now, size = room, row_of(known.values, anchor), standing(1, time, 1), 0
-    for n, value in enumerate(own[: len(odds)]):
-        odds[n] = 1.001 - known.commonness[value]
-    for n in top_positions(odds[: min(len(own), len(odds))], ASKED, ranks):
-        for k, item in enumerate(counts.leaders[own[n], :OF_EACH]):
-            new = known.offered[item] and item != anchor
-            for at in range(size if new else 0):
-                new &= alike[at] != item
-            if new:
+    (alike, logits, slots, ranks), own, now, size = (
+        room,
+        row_of(known.values, anchor),
+        standing(1, time, 1),
+        0,
+    )
+    slots[:] = 0
+    for n, value in enumerate(own[: len(logits)]):
+        logits[n] = 1.001 - known.commonness[value]
+    for n in top_positions(logits[: min(len(own), len(logits))], ASKED, ranks):
+        for k, item in enumerate(counts.leaders[own[n]]):
+            slot = slot_for(item, alike, slots)
+            if known.offered[item] and item != anchor and not slots[slot]:
                 distance = np.float32(0)
                 for d in range(known.vectors.shape[1]):
-                    distance += (known.vectors[anchor, d] - known.vectors[item, d]) ** 2
+                    apart = known.vectors[anchor, d] - known.vectors[item, d]
+                    distance += apart * apart
                 halvings = min(max(counts.standings[own[n], k] - now, -20), 20)
-                alike[size], odds[size] = item, np.exp(POPULARITY * halvings - SHARPNESS / 2 * distance)
+                alike[size], slots[slot] = item, size + 1
+                logits[size] = _POSITIVE + POPULARITY * halvings - SHARPNESS / 2 * distance
                 size += 1
-    whole = NOTHING_ALIKE
-    for at in range(size):
-        whole += odds[at]
-    for at in top_positions(odds[:size], MOST_ALIKE, ranks):
-        _note(finds, alike[at], LIKE, 0, odds[at] / whole, odds[at])
+    best, whole = top_positions(logits[:size], MOST_ALIKE, ranks), NOTHING_ALIKE
+    for at in best:
+        logits[at] = np.exp(logits[at] - np.float32(_POSITIVE))
+        whole += logits[at]
+    for at in best:
+        _note(finds, alike[at], LIKE, 0, logits[at] / whole, logits[at])

@@ -76,14 +76,14 @@ class Features[Entries]:
         return [name for name, feature in self.all.items() if feature.assured]
 
     def compute(self, names: Sequence[str], context: Context, entries: Entries, numbers: Array) -> Array:
-        """By [request, entry, name]. All are 0 where `numbers` is."""
+        """By [request, name, entry]. All are 0 where `numbers` is."""
         if (plan := self._plans.get(key := tuple(names))) is None:
             plan = self._plans[key] = self._plan(names)
         groups, places = plan
         columns = tuple(
             np.ascontiguousarray(context.once(compute, entries), np.float32) for compute in groups
         )
-        return by_entry(columns, places, numbers)
+        return laid_out(columns, places, numbers)
 
     def _inheritable(self) -> list[tuple[list[str], _Compute[Entries]]]:
         """All but `present`."""
@@ -100,20 +100,24 @@ class Features[Entries]:
 
 
 @kernel
-def by_entry(groups: tuple[Array, ...], places: Array, numbers: Array) -> Array:
-    features = np.empty((*numbers.shape, places.max() + 1), np.float32)
-    for i in range(len(numbers)):
-        done = 0
-        for group in groups:
-            _spread(group, i, places, done, numbers, features)
-            done += len(group)
+def laid_out(groups: tuple[Array, ...], places: Array, numbers: Array) -> Array:
+    features = np.empty((len(numbers), places.max() + 1, numbers.shape[1]), np.float32)
+    done = 0
+    for group in groups:
+        for column in range(len(group)):
+            if places[done + column] >= 0:
+                _spread(group[column], places[done + column], numbers, features)
+        done += len(group)
     return features
 
 
 @inner
-def _spread(group: Array, i: int, places: Array, done: int, numbers: Array, features: Array) -> None:
-    for column in range(len(group)):
-        place, values = np.uint64(places[done + column]), group[column, i]
-        for entry in range(np.uint64(numbers.shape[1] if places[done + column] >= 0 else 0)):
-            value = values[entry] if len(values) > 1 else values[0]
-            features[i, entry, place] = value if numbers[i, entry] else np.float32(0)
+def _spread(values: Array, place: int, numbers: Array, features: Array) -> None:
+    for i in range(len(numbers)):
+        own, present, into = values[i], numbers[i], features[i, place]
+        if len(own) == 1:
+            for entry in range(len(into)):
+                into[entry] = own[0] if present[entry] else np.float32(0)
+        else:
+            for entry in range(len(into)):
+                into[entry] = own[entry] * np.float32(present[entry] != 0)

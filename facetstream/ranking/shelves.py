@@ -181,9 +181,10 @@ def lately_linked(lately: Lately, baskets: Ragged, chosen: Candidates) -> Array:
     for i, (start, end) in enumerate(lately.finds.bounds):
         for at in range(end - 1, start - 1, -1):
             find = lately.finds.data[at]
-            place = place_of(find[FOUND], chosen, i)
             # A session counts 1 and then fades, so more than two takes three.
-            if place >= 0 and find[HOW] == WITH and lately.signals[at, COUNT] > OFTEN - 0.99:
+            often = find[HOW] == WITH and lately.signals[at, COUNT] > OFTEN - 0.99
+            place = place_of(find[FOUND], chosen, i) if often else -1
+            if place >= 0:
                 because[i, place] = row_of(baskets, i)[find[FROM]]
     return because
 

@@ -46,13 +46,13 @@ def test_a_new_twin_is_offered_beside_each_product(load, demo):
 
 
 def test_a_new_product_with_an_unseen_value_is_a_full_pivot(load, demo):
-    recommender, attributes = load(), demo.products["p1001"].attributes | {"brand": ["Quillon"]}
+    recommender, attributes = load(), demo.products["p1001"].attributes | {"color": ["Teal"]}
     new = {id: Product(item_id=id, aliases=[id.upper()], attributes=attributes) for id in ("one", "two")}
     recommender.update_catalog(new)
     answer = Shopper(recommender).view("ONE")
     check_answer(answer, demo.products | new, ["one"])
     assert (answer.pivot, answer.fallback) == ("one", None) and len(shown(answer)) > 10
-    assert {("category", "Jackets"), ("brand", "Quillon")} <= set(offered(answer.journey))
+    assert {("category", "Jackets"), ("color", "Teal")} <= set(offered(answer.journey))
     assert "two" in shown(answer)
 
 

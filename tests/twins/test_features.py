@@ -10,11 +10,11 @@ from facetstream.state.histories import ALTERNATIVE, VIEW
 from tests.twins.conftest import assert_best, assert_close, assert_columns, rows
 
 
-def test_features_are_laid_out_by_entry(calls):
-    for (groups, places, numbers), found in calls["by_entry"]:
+def test_features_are_laid_out_in_the_models_order(calls):
+    for (groups, places, numbers), found in calls["laid_out"]:
         columns = [np.broadcast_to(column, numbers.shape) for group in groups for column in group]
         table = np.array(columns)[np.argsort(places)[(places < 0).sum() :]]
-        assert np.array_equal(found, np.where(numbers[..., None], table.transpose(1, 2, 0), 0))
+        assert np.array_equal(found, np.where(numbers[:, None], table.transpose(1, 0, 2), 0))
 
 
 def test_what_the_session_has_seen(calls):

@@ -107,11 +107,11 @@ def finds_for(time, recent, basket, table, known):
             finds += [(item, how, step, count / (whole + 2), count) for item, count in kept]
     odds = Counter()
     for value in sorted(known.values.row(recent[0]), key=known.commonness.__getitem__)[: found_by.ASKED]:
-        for item, count in leaders(activity, known, value)[: found_by.OF_EACH]:
+        for item, count in leaders(activity, known, value):
             if known.offered[item] and item != recent[0]:
                 distance = np.square(known.vectors[item] - known.vectors[recent[0]]).sum()
                 odds[item] = np.exp(found_by.POPULARITY * np.log2(count) - 6 * distance)
-    whole = odds.total() + found_by.NOTHING_ALIKE
+    whole = sum(one for _, one in odds.most_common(found_by.MOST_ALIKE)) + found_by.NOTHING_ALIKE
     finds += [
         (item, found_by.LIKE, 0, one / whole, one) for item, one in odds.most_common(found_by.MOST_ALIKE)
     ]
@@ -132,7 +132,7 @@ def test_a_request_finds_the_counts_as_they_stood_before_it(shop):
         positions, times, Ragged.of_lists(recent), Ragged.of_lists(baskets), positions >= 0
     )
     lately = found_by.lately(asked, table, empty(), known)
-    active = as_active(lately, np.tile(np.arange(1, PRODUCTS, dtype=np.int32), (len(times), 1)))
+    active = as_active(lately, np.tile(np.arange(1, PRODUCTS, dtype=np.int32), (len(times), 1)), live.STAMP)
     for i, (start, end) in enumerate(lately.finds.bounds):
         earlier = table[: positions[i]]
         expected = np.reshape(finds_for(times[i], recent[i], baskets[i], earlier, known), (-1, 5))

@@ -20,8 +20,8 @@ _COUNTED = Feature(0, "counts", floor=0.02)
 _PRODUCTS, _COMPLEMENTS, _PICKS = LEARNING["candidates"], LEARNING["complements"], LEARNING["picks"]
 
 
-def activity(context: Context, candidates: Candidates) -> Array:
-    found = as_active(context.lately, candidates.items)
+def activity(context: Context, candidates: Candidates, columns: int = STAMP) -> Array:
+    found = as_active(context.lately, candidates.items, columns)
     if usual := context.model.activity.products[0, MET_DAYS]:
         found /= np.maximum(context.lately.totals[:, MET_DAYS, None] / np.float32(_BUSY * usual), 1)
     return found
@@ -29,7 +29,7 @@ def activity(context: Context, candidates: Candidates) -> Array:
 
 @_PRODUCTS.register(met_long=_COUNTED, met_days=_COUNTED, met_hours=_COUNTED, met_now=_COUNTED)
 def met(context: Context, candidates: Candidates) -> Array:
-    return context.once(activity, candidates)[: MET_NOW + 1]
+    return activity(context, candidates, MET_NOW + 1)
 
 
 def traffic(context: Context, _: Candidates) -> list[Array]:
@@ -77,18 +77,25 @@ for _blend, _moves, _baskets in (_PRODUCTS, 1.0, 0.0), (_COMPLEMENTS, 0.0, 1.0),
 
 
 @kernel
-def as_active(lately: Lately, items: Array) -> Array:
-    features = np.empty((STAMP, *items.shape), np.float32)
+def as_active(lately: Lately, items: Array, columns: int) -> Array:
+    features = np.empty((columns, *items.shape), np.float32)
+    _fade_each(lately, items, features)
+    return features
+
+
+@inner
+def _fade_each(lately: Lately, items: Array, features: Array) -> None:
     for i in range(len(items)):
         for c, item in enumerate(items[i]):
-            change = np.searchsorted(lately.changes, np.int64(item) << 32 | lately.positions[i])
-            changed = change < len(lately.changes) and lately.changes[change] >> 32 == item
+            # The first change to this product from the request on has what it was until then.
+            key, low, high = np.int64(item) << 32 | lately.positions[i], 0, len(lately.changes)
+            while low < high:
+                middle = (low + high) >> 1
+                low, high = (middle + 1, high) if lately.changes[middle] < key else (low, middle)
+            changed = low < len(lately.changes) and lately.changes[low] >> 32 == item
             faded(
-                lately.before[change] if changed else lately.activity[item],
-                lately.times[i],
-                features[:, i, c],
+                lately.before[low] if changed else lately.activity[item], lately.times[i], features[:, i, c]
             )
-    return features
 
 
 @inner
