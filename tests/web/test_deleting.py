@@ -78,7 +78,6 @@ def test_workers_forget_a_visitor_while_they_run_and_when_they_are_stopped(clust
         produce(cluster, [(None, json.dumps(message).encode()) for message in messages], source)
         names = set(answers(cluster, 6))
         eventually(lambda: traces(state, first))
-        assert worker.delete("sessions", first).status == 404
         assert worker.delete("visitors", first).json == {
             "visitor_id": first,
             "deleted": True,
@@ -87,6 +86,8 @@ def test_workers_forget_a_visitor_while_they_run_and_when_they_are_stopped(clust
         assert set(recent(worker)) == {name for name in names if not name.startswith(first)}
         assert {worker.latest(name).status for name in names if name.startswith(first)} == {404}
         eventually(lambda: not traces(state, first))
+        # Only now, since any request starts a rewrite, and the next waits in proportion to how long it took.
+        assert worker.delete("sessions", second).status == 404
         worker.process.send_signal(signal.SIGTERM)
         assert worker.process.wait(60) == 0
     assert traces(state, second)
