@@ -33,6 +33,8 @@ class Value(NamedTuple):
     text: str | None
     low: float | None = None
     high: float | None = None
+    currency: str | None = None
+    """Of a market's own range, which training never saw. Any other is in its attribute's currency."""
 
     @property
     def spelling(self) -> str:

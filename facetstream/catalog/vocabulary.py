@@ -82,7 +82,7 @@ class Vocabulary:
     def key(self, value: Value) -> tuple[int, str | float | None]:
         """The same for the spellings of one value."""
         if value.text is None:
-            return value.attribute, value.low
+            return value.attribute, str(value[2:]) if value.currency else value.low
         word = folded(value.text)
         return value.attribute, word if (plain := unaccented(word)) in self._apart[value.attribute] else plain
 

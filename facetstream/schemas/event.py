@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, Self
 
 from pydantic import (
+    AliasChoices,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -14,6 +15,7 @@ from pydantic import (
 )
 
 from facetstream.schemas.base import Id, OptionalId
+from facetstream.schemas.markets import LocaleName, MarketName
 from facetstream.schemas.robots import is_crawler
 from facetstream.schemas.text import MAX_ID, MAX_TEXT, ids, tidy
 from facetstream.schemas.times import EARLIEST_IN_MILLISECONDS, iso, milliseconds
@@ -99,6 +101,10 @@ class Event(BaseModel):
     """Of a purchase, so that an order counts once, and of a refund."""
     login: OptionalId = None
     """A digest of the signed-in user's id, by which a server's order joins that user's browsing in a log."""
+    market: MarketName = Field(default=None, validation_alias=AliasChoices("market", "country"))
+    """Whose stock, prices and titles apply. One that no product names gets the base catalogue."""
+    locale: LocaleName = None
+    """The shopper's language, in BCP 47, such as `sv` or `de-CH`."""
     robot: bool | None = None
     """It is answered like any other, but teaches nothing and counts in no report."""
     user_agent: str | None = Field(default=None, exclude=True)

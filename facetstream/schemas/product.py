@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, PlainSerializer
 
 from facetstream.schemas.base import Id
+from facetstream.schemas.markets import MAX_MARKETS, MAX_NAME, market_name
 from facetstream.schemas.spelling import plain_value, without_entities
 from facetstream.schemas.text import MAX_ID, MAX_TEXT, ids, tidy, yes_or_no
 from facetstream.schemas.times import iso, last_moment, milliseconds
@@ -67,7 +68,7 @@ def alone_or_all(values: list[Any]) -> Any:
 
 
 def _is_unset(value: object) -> bool:
-    return value is None or value == []
+    return value is None or value == [] or value == {}
 
 
 _AS_ISO = PlainSerializer(iso, when_used="json-unless-none")
@@ -95,19 +96,64 @@ Sales = Annotated[
 ]
 
 
+def address_of(given: object) -> str | None:
+    """A link or an image's address, if it is one that a page can safely use: http, https or a path."""
+    first = given[0] if isinstance(given, list) and given else given
+    text = tidy(first) if isinstance(first, str) and len(first) <= MAX_TEXT else ""
+    return text if text.lower().startswith(("http://", "https://", "/")) else None
+
+
+Title = Annotated[str | None, BeforeValidator(title_of)]
+Address = Annotated[str | None, BeforeValidator(address_of), Field(exclude_if=_is_unset)]
+Currency = Annotated[str | None, BeforeValidator(currency_of), Field(exclude_if=_is_unset)]
+Attributes = Annotated[dict[str, Values], BeforeValidator(_attributes)]
+
+
+class InMarket(BaseModel):
+    """How a product differs in one market. What is left out is as in the base product."""
+
+    model_config = ConfigDict(hide_input_in_errors=True)
+
+    title: Title = Field(default=None, exclude_if=_is_unset)
+    url: Address = None
+    image: Address = None
+    available: Annotated[bool | None, BeforeValidator(yes_or_no)] = Field(default=None, exclude_if=_is_unset)
+    currency: Currency = None
+    attributes: Attributes = Field(default={}, exclude_if=_is_unset)
+    """Each replaces the base product's of that name."""
+    sale: Sales = Field(default=[], exclude_if=_is_unset)
+    """With a `price` of its own, a market has only its own sales, and its own `was_price`."""
+    was_price: FiniteFloat | None = Field(default=None, exclude_if=_is_unset)
+
+
+def _markets(given: object) -> object:
+    if not isinstance(given, dict):
+        return {} if given is None else given
+    if len(given) > MAX_MARKETS or not all(map(market_name, given)):
+        raise ValueError(f"takes up to {MAX_MARKETS} names of 1 to {MAX_NAME} characters")
+    return {market_name(name): market for name, market in given.items() if market is not None}
+
+
 class Product(BaseModel):
     """A product and its attributes. A number is offered as a range; text stays one value."""
 
     model_config = ConfigDict(hide_input_in_errors=True)
 
     item_id: Id
-    title: Annotated[str | None, BeforeValidator(title_of)] = None
+    title: Title = None
+    url: Address = None
+    image: Address = None
     available: Annotated[bool, BeforeValidator(lambda given: yes_or_no(given) is not False)] = True
     aliases: Annotated[list[str], BeforeValidator(ids)] = []
-    currency: Annotated[str | None, BeforeValidator(currency_of)] = Field(default=None, exclude_if=_is_unset)
-    attributes: Annotated[dict[str, Values], BeforeValidator(_attributes)] = {}
+    currency: Currency = None
+    attributes: Attributes = {}
     sale: Sales = Field(default=[], exclude_if=_is_unset)
     """While one runs it replaces the attribute `price`. Where several do, the first counts."""
+    was_price: FiniteFloat | None = Field(default=None, exclude_if=_is_unset)
+    """The regular price, where `price` is that of a sale with no dates."""
+    markets: Annotated[dict[str, InMarket], BeforeValidator(_markets)] = Field(
+        default={}, exclude_if=_is_unset
+    )
 
 
 class Facet(BaseModel):

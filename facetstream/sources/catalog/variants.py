@@ -42,6 +42,8 @@ def product_of(item_id: str, parts: list[Part], prices: Prices) -> Product:
     fields = {
         "item_id": item_id,
         "title": whole.title,
+        "url": None,
+        "image": None,
         "available": available,
         "aliases": whole.aliases,
         "currency": whole.currency,
@@ -51,6 +53,8 @@ def product_of(item_id: str, parts: list[Part], prices: Prices) -> Product:
             if values
         },
         "sale": schedule(on_offer, prices),
+        "was_price": None,
+        "markets": {},
     }
     return unchecked(Product, fields)
 

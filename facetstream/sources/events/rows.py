@@ -30,6 +30,8 @@ SCHEMA = pl.Schema(
         "line": pl.Int64(),
         **dict.fromkeys(Row._fields, pl.String()),
         "amount": pl.Float64(),
+        "market": pl.String(),
+        "locale": pl.String(),
         "robot": pl.Boolean(),
         "item_ids": pl.List(pl.String),
         "filters": pl.List(pl.Struct({"attribute": pl.String, "value": pl.String})),
