@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
-from facetstream.answers.lists import ReasonWords
+from facetstream.answers.reasons import ReasonWords
 from facetstream.answers.wording import AttributeWords
 from facetstream.arrays import with_rows
 from facetstream.arrays.ragged import GrowingRagged, Ragged
 from facetstream.catalog.values import Value
 from facetstream.catalog.vocabulary import Vocabulary
 from facetstream.models.ex3.explain.headings import DIFFERENT, HIGHER, LOWER, SAME, UNLIKE, WAYS
-from facetstream.schemas.settings.serving import Wording
+from facetstream.schemas.settings.wording import Wording
 from facetstream.schemas.spelling import folded, unaccented
 
 Fields = dict[str, Any]

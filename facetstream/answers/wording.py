@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from facetstream.catalog.values import Attribute, Value
-from facetstream.schemas.settings.serving import Templates, Wording
+from facetstream.schemas.settings.wording import Templates, Wording
 from facetstream.schemas.spelling import folded, without_entities
 from facetstream.sources.names import names_color, names_size, names_tags
 from facetstream.sources.values import says_yes

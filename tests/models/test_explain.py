@@ -13,7 +13,8 @@ from facetstream.models.ex3.explain.groups import fill_groups
 from facetstream.models.ex3.explain.headings import GroupLimits, HeadingTables, Pool, choose_headings
 from facetstream.models.ex3.neighbours import Neighbours
 from facetstream.schemas.product import Facet, Product
-from facetstream.schemas.settings.serving import GroupSettings, Wording
+from facetstream.schemas.settings.serving import GroupSettings
+from facetstream.schemas.settings.wording import Wording
 
 seeded = settings(derandomize=True, deadline=None, max_examples=120)
 

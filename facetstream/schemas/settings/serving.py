@@ -1,9 +1,8 @@
 """What a shop may change about its answers without training again."""
 
-from string import Formatter
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from facetstream.schemas.base import Strict
 
@@ -46,71 +45,3 @@ class LearningSettings(Strict):
     """How long what was learned is kept for a restart or a new model. A topic that exists keeps its own."""
     kept_megabytes: int = Field(256, ge=1, le=65_536)
     """And up to this size. An event takes about 60 bytes."""
-
-
-def _template(*fields: str) -> AfterValidator:
-    def check(template: str) -> str:
-        for _, name, spec, conversion in Formatter().parse(template):
-            if name is not None and (name not in fields or spec or conversion):
-                raise ValueError(f"a template may hold only {', '.join(f'{{{f}}}' for f in fields)}")
-        return template
-
-    return AfterValidator(check)
-
-
-Named = Annotated[str, _template("attribute", "value")]
-Unnamed = Annotated[str, _template("attribute")]
-
-
-class Templates(Strict):
-    """The headings of groups. `{attribute}` is the attribute's label, and `{value}` the shared value."""
-
-    same: Named | None = None
-    """All have a value of the pivot's."""
-    named: Named | None = None
-    """All have one value that the pivot lacks."""
-    different: Unnamed | None = None
-    """None shares a value with the pivot."""
-    lower: Unnamed | None = None
-    """All are in a lower range than the pivot."""
-    higher: Unnamed | None = None
-    """All are in a higher range than the pivot."""
-
-
-Titled = Annotated[str, _template("title")]
-
-
-class Reasons(Strict):
-    """Why a product is among the complements or the picks. `{title}` is that of the product it goes with."""
-
-    bought_with: Titled = "Often bought with {title}"
-    """At least three orders had both."""
-    bought_together: str = "Often bought together"
-    """The same, where the other product has no title."""
-    chosen_with: Titled = "Often chosen with {title}"
-    """At least three sessions had both in the cart."""
-    chosen_together: str = "Often chosen together"
-    with_similar: str = "Chosen with similar products"
-    """It shared a cart with a product that is like the pivot, or like one in this cart."""
-    viewed: str = "You looked at this"
-    like_viewed: str = "Like what you looked at"
-    popular: str = "Popular with other shoppers"
-    """It is viewed or chosen more than the average product."""
-    other: str = "You may also like"
-
-
-class Wording(Templates):
-    """Templates for all attributes. Unset ones are in English."""
-
-    attributes: dict[str, Templates] = {}
-    """Templates for single attributes."""
-    unlike: Templates = Templates()
-    """For groups with products that are not like the pivot, whose words must not call them similar."""
-    reasons: Reasons = Reasons()
-    labels: dict[str, str] = {}
-    """Attributes' names for shoppers."""
-    under: Annotated[str, _template("max")] = "Under {max}"
-    """The lowest range of a number."""
-    between: Annotated[str, _template("min", "max")] = "{min} to {max}"
-    over: Annotated[str, _template("min")] = "{min} and up"
-    """The highest range of a number."""
