@@ -5,10 +5,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from facetstream.arrays.ragged import Ragged
-from facetstream.ranking import shelves
 from facetstream.ranking.ordering import REORDERED, Ordering
-from facetstream.schemas.settings.wording import Reasons
 
 _MOST_BYTES = 400_000  # With the rest of an answer, within what one message may have.
 _PER_RESULT = 32

@@ -33,7 +33,7 @@ class Fragments(NamedTuple):
 class Phrases:
     """Follows a vocabulary as it grows."""
 
-    def __init__(self, vocabulary: Vocabulary, wording: Wording) -> None:
+    def __init__(self, vocabulary: Vocabulary, wording: Wording, locale: str | None = None) -> None:
         self._vocabulary, self.reasons = vocabulary, ReasonWords(wording.reasons)
         self._words = [
             AttributeWords(

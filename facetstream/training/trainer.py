@@ -40,8 +40,8 @@ from facetstream.ranking.similarity import CLOSE
 from facetstream.schemas.product import Facet, Product
 from facetstream.schemas.settings import Settings
 from facetstream.schemas.settings.attributes import AttributeSettings
-from facetstream.schemas.settings.wording import Wording
 from facetstream.schemas.settings.training import TrainingSettings
+from facetstream.schemas.settings.wording import Wording
 from facetstream.state.histories import CART, VIEW
 from facetstream.state.session import DEFAULT_TTL
 from facetstream.training import labels

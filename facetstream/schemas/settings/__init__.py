@@ -11,9 +11,9 @@ from facetstream.schemas.errors import UserError
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.settings.kafka import KafkaSettings
 from facetstream.schemas.settings.serving import GroupSettings, LearningSettings, Rules
-from facetstream.schemas.settings.wording import Wording
 from facetstream.schemas.settings.training import TrainingSettings
 from facetstream.schemas.settings.web import HoldoutSettings, RecordingSettings, WebSettings
+from facetstream.schemas.settings.wording import Wording
 
 
 class Settings(BaseSettings):
