@@ -31,7 +31,7 @@ _SCHEMA: dict[str, Any] = {
     **dict.fromkeys(
         ["event_id", "session_id", "visitor_id", "type", "item_id", "recommendation_id"], pl.String
     ),
-    **dict.fromkeys(["parent_id", "order_id", "login"], pl.String),
+    **dict.fromkeys(["parent_id", "order_id", "login", "market", "locale"], pl.String),
     "robot": pl.Boolean,
     "timestamp": pl.Int64,
     "amount": pl.Float64,

@@ -1,5 +1,6 @@
 """Ids and times a column at a time. The rules are in `schemas`; these are their common cases, made fast."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import polars as pl
@@ -24,6 +25,12 @@ def is_simple_id(text: pl.Expr) -> pl.Expr:
     """Blank, or printable ASCII with no padding."""
     simple = text.str.contains(r"^([!-~]([ -~]*[!-~])?)?$") & (text.str.len_bytes() <= MAX_ID)
     return simple.fill_null(True)
+
+
+def name_column(texts: pl.Series, read: Callable[[str], str | None]) -> pl.Series:
+    """For a column with few distinct texts, each of which is read once."""
+    written = [text for text in texts.unique().drop_nulls() if text not in BLANKS]
+    return texts.replace_strict(written, list(map(read, written)), default=None, return_dtype=pl.String)
 
 
 def time_columns(texts: pl.Series) -> tuple[pl.Series, pl.Series]:

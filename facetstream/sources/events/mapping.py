@@ -6,6 +6,7 @@ from hashlib import blake2b
 from typing import Any, NamedTuple, get_args
 
 from facetstream.schemas.event import MAX_RESULTS, EventType
+from facetstream.schemas.markets import locale_name, market_name
 from facetstream.schemas.robots import is_crawler
 from facetstream.schemas.text import MAX_ID, optional_id
 from facetstream.sources.amounts import number
@@ -57,6 +58,8 @@ class Row(NamedTuple):
     order: str | None = None
     """Sorts the rows of one timestamp."""
     order_id: str | None = None
+    market: str | None = None
+    locale: str | None = None
     item_id: str | None = None
     parent_id: str | None = None
     amount: float | None = None
@@ -159,7 +162,7 @@ class EventMapping:
                 seen[item_id] += 1
                 again = f"{(row.event_id or row.timestamp)[: MAX_ID - 8]}#{seen[item_id]}"
                 rows.append(
-                    Row(again if seen[item_id] > 1 else row.event_id, *row[1:10], item_id, parent_id, amount)
+                    Row(again if seen[item_id] > 1 else row.event_id, *row[1:12], item_id, parent_id, amount)
                 )
         if not rows:
             raise BadRecord("item_id is missing")
@@ -194,6 +197,8 @@ class EventMapping:
             self._is_robot(record) or None,
             " ".join([str(path.find(record) or "").zfill(20) for path in self._order]) or None,
             order_id,
+            market_name(self.paths["market"].find(record)),
+            locale_name(self.paths["locale"].find(record)),
         )
 
     def _is_robot(self, record: Record) -> bool:

@@ -4,10 +4,11 @@ from collections import Counter
 
 import polars as pl
 
+from facetstream.schemas.markets import locale_name, market_name
 from facetstream.schemas.robots import is_crawler
 from facetstream.schemas.text import EXACT_FLOATS, MAX_ID
 from facetstream.sources.containers.batch import Batch
-from facetstream.sources.events.columns import id_column, is_simple_id
+from facetstream.sources.events.columns import id_column, is_simple_id, name_column
 from facetstream.sources.events.mapping import NOBODY, OF_ORDER, EventMapping, NoInteraction, Row
 from facetstream.sources.events.payments import MAY_BE_THOUSANDS
 from facetstream.sources.paths import key_of
@@ -23,15 +24,13 @@ _IDS = [
     "order_id",
     "login",
 ]
-_SIMPLE = [*_IDS, "timestamp", "type", "amount", "quantity", "robot", "user_agent"]
+_SIMPLE = [*_IDS, "timestamp", "type", "amount", "quantity", "robot", "user_agent", "market", "locale"]
 _MOST_NAMES = 50
 SCHEMA = pl.Schema(
     {
         "line": pl.Int64(),
         **dict.fromkeys(Row._fields, pl.String()),
         "amount": pl.Float64(),
-        "market": pl.String(),
-        "locale": pl.String(),
         "robot": pl.Boolean(),
         "item_ids": pl.List(pl.String),
         "filters": pl.List(pl.Struct({"attribute": pl.String, "value": pl.String})),
@@ -90,6 +89,8 @@ class RowReader:
             *(id_column(pl.col(name)).alias(name) for name in _IDS if name not in ["order_id", *of_product]),
             *(pl.when(kind != "visit").then(id_column(pl.col(name))).alias(name) for name in of_product),
             type=kind,
+            market=name_column(text["market"], market_name),
+            locale=name_column(text["locale"], locale_name),
             order=pl.lit(None, pl.String),
             order_id=pl.when(kind == "purchase").then(id_column(pl.col("order_id"))),
             robot=pl.when(pl.col("user_agent").is_in(crawlers)).then(True),
@@ -152,4 +153,4 @@ def _is_flat(column: pl.Series, paths: tuple[str, ...]) -> bool:
     if column.dtype.is_float() and (column.abs() >= EXACT_FLOATS).any():
         return False
     readable = column.dtype.is_numeric() or column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null)
-    return readable and key_of(column.name) == key_of(paths[0])
+    return readable and key_of(column.name) in map(key_of, paths)

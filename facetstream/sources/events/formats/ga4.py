@@ -22,6 +22,8 @@ FORMAT = EventFormat(
         " event_params.transaction_id.int_value transaction_id",
         "refunded": "ecommerce.refund_value",
         "recommendation_id": "event_params.recommendation_id.string_value",
+        "market": "event_params.market.string_value geo.country",
+        "locale": "event_params.locale.string_value device.language",
         "url": "event_params.page_location.string_value page_location",
         "query": "event_params.search_term.string_value",
         "list": "event_params.item_list_name.string_value items.item_list_name",

@@ -12,6 +12,8 @@ FORMAT = EventFormat(
         "type": "type event",
         "item_id": "item",
         "item_ids": "items",
+        "market": "fields.market fields.country",
+        "locale": "fields.locale",
         "price": "fields.price",
         "quantity": "fields.count",
     },

@@ -8,7 +8,7 @@ _FIELDS = [
 ]
 FORMAT = EventFormat(
     "plain",
-    fields={name: name for name in _FIELDS},
+    fields={name: name for name in _FIELDS} | {"market": "market country", "locale": "locale"},
     types={},
     page_view="page_view",
     of_product={name: name for name in ["item_id", "amount"]},

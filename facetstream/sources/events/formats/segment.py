@@ -18,6 +18,8 @@ FORMAT = EventFormat(
         "refunded": "properties.total properties.revenue total",
         "filters": "properties.filters filters",
         "recommendation_id": "properties.recommendation_id",
+        "market": "properties.market context.location.country",
+        "locale": "properties.locale context.locale",
         "url": "properties.url properties.path context.page.url context.page.path",
         "query": "properties.query",
         "list": "properties.list_id list_id",

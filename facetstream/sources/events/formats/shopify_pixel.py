@@ -24,6 +24,8 @@ FORMAT = EventFormat(
         "timestamp": "timestamp",
         "type": "name",
         "order_id": "data.checkout.order.id data.checkout.token",
+        "market": "data.checkout.localization.market.handle",
+        "locale": "data.checkout.localization.language.isoCode context.navigator.language",
         "url": "context.document.location.href context.document.location.pathname"
         " context.window.location.href context.window.location.pathname",
         "query": "data.searchResult.query",
