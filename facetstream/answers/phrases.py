@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
+from facetstream.answers.phrasebook import Phrasebook
 from facetstream.answers.reasons import ReasonWords
 from facetstream.answers.wording import AttributeWords
 from facetstream.arrays import with_rows
@@ -34,10 +35,16 @@ class Phrases:
     """Follows a vocabulary as it grows."""
 
     def __init__(self, vocabulary: Vocabulary, wording: Wording, locale: str | None = None) -> None:
-        self._vocabulary, self.reasons = vocabulary, ReasonWords(wording.reasons)
+        """`locale` is one that `locale_for` gave."""
+        book = Phrasebook(wording, locale)
+        self._vocabulary, self.reasons = vocabulary, ReasonWords(book.reasons)
+        trained = set(vocabulary.attributes[1 : vocabulary.trained].tolist())
         self._words = [
             AttributeWords(
-                kind, wording, main_currency=vocabulary.named(kind.name)[0] == number or not kind.currency
+                kind,
+                book,
+                main_currency=vocabulary.named(kind.name)[0] == number or not kind.currency,
+                trained=number in trained,
             )
             for number, kind in enumerate(vocabulary.kinds)
         ]

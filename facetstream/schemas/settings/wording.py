@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from facetstream.schemas.base import Strict
+from facetstream.schemas.markets import locale_name
 
 
 def _template(*fields: str) -> AfterValidator:
@@ -37,6 +38,12 @@ class Templates(Strict):
     """All are in a higher range than the pivot."""
 
 
+class AttributeTemplates(Templates):
+    """The headings of one attribute's groups."""
+
+    unlike: Templates = Templates()
+
+
 Titled = Annotated[str, _template("title")]
 
 
@@ -59,11 +66,11 @@ class Reasons(Strict):
     other: str = "You may also like"
 
 
-class Wording(Templates):
-    """Templates for all attributes. Unset ones are in English."""
+class Words(Templates):
+    """What a shop says in one language."""
 
-    attributes: dict[str, Templates] = {}
-    """Templates for single attributes."""
+    attributes: dict[str, AttributeTemplates] = {}
+    """Templates for single attributes, each with its own `unlike` if need be."""
     unlike: Templates = Templates()
     """For groups with products that are not like the pivot, whose words must not call them similar."""
     reasons: Reasons = Reasons()
@@ -74,3 +81,26 @@ class Wording(Templates):
     between: Annotated[str, _template("min", "max")] = "{min} to {max}"
     over: Annotated[str, _template("min")] = "{min} and up"
     """The highest range of a number."""
+
+
+def _language(given: str) -> str:
+    if name := locale_name(given):
+        return name
+    raise ValueError("a language is named by its code, such as de or de-CH")
+
+
+LanguageName = Annotated[str, AfterValidator(_language)]
+
+
+class Wording(Words):
+    """The default language's words, and those of others. See [Languages](languages.md)."""
+
+    language: LanguageName | None = None
+    """The default language, which this section's own words are in. Unset, it is English, but a shop
+    that has words here gets them for every locale that is not in `languages`."""
+    languages: dict[LanguageName, Words] = {}
+    """By language or locale, such as `nl` or `de-CH`: any of this section's other settings."""
+
+    @property
+    def has_words_in_unknown_language(self) -> bool:
+        return self.language is None and not self.model_fields_set <= {"language", "languages"}
