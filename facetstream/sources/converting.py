@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import orjson
 import polars as pl
 
-from facetstream.schemas.product import Product, alone_or_all
+from facetstream.schemas.product import Product, Values, alone_or_all
 from facetstream.schemas.times import iso
 from facetstream.sources.events.identity import identity_and_time
 from facetstream.sources.matching import resolved
@@ -14,8 +14,15 @@ from facetstream.sources.matching import resolved
 def product_lines(products: Iterable[Product]) -> Iterator[bytes]:
     for product in products:
         fields = product.model_dump(mode="json", exclude_none=True)
-        fields["attributes"] = {name: alone_or_all(values) for name, values in product.attributes.items()}
+        fields["attributes"] = _shortened(product.attributes)
+        for name, market in product.markets.items():
+            if market.attributes:
+                fields["markets"][name]["attributes"] = _shortened(market.attributes)
         yield orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def _shortened(attributes: Mapping[str, Values]) -> dict[str, object]:
+    return {name: alone_or_all(values) for name, values in attributes.items()}
 
 
 def event_lines(frames: Iterable[pl.DataFrame], owners: Mapping[str, str] | None) -> Iterator[bytes]:

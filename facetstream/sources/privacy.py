@@ -5,7 +5,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
 
-from facetstream.schemas.product import Product
+from facetstream.schemas.product import InMarket, Product
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.sources.amounts import number
 from facetstream.sources.names import names_internal, names_measure, names_money, names_size, names_the_price
@@ -38,12 +38,21 @@ def held_back(
 
 
 def without(product: Product, names: Set[str]) -> Product:
-    if hidden := product.attributes.keys() & names:
-        kept = {name: values for name, values in product.attributes.items() if name not in hidden}
-        return product.model_copy(
-            update={"attributes": kept, "sale": product.sale if "price" in kept else []}
-        )
+    product = _stripped(product, names)
+    if names and product.markets:
+        markets = {name: _stripped(market, names) for name, market in product.markets.items()}
+        if any(markets[name] is not market for name, market in product.markets.items()):
+            differing = {name: market for name, market in markets.items() if market != InMarket()}
+            return product.model_copy(update={"markets": differing})
     return product
+
+
+def _stripped[T: (Product, InMarket)](product: T, names: Set[str]) -> T:
+    if not (hidden := product.attributes.keys() & names):
+        return product
+    kept = {name: values for name, values in product.attributes.items() if name not in hidden}
+    no_prices: dict[str, object] = {"sale": [], "was_price": None} if "price" in hidden else {}
+    return product.model_copy(update={"attributes": kept, **no_prices})
 
 
 def _following_the_price(sample: Iterable[Product]) -> list[str]:

@@ -18,6 +18,7 @@ from facetstream.sources.containers import Source
 from facetstream.sources.events import EventLog, read_events
 from facetstream.sources.events.advice import type_advice
 from facetstream.sources.facets import FacetChoice, choose_facets
+from facetstream.sources.market_facts import currency_warnings, logged_markets, market_facts
 from facetstream.sources.matching import Match, counts, match, match_events, sufficiency
 from facetstream.sources.pages import evidence_in, page_facts
 from facetstream.sources.pairs import PairTable, read_pairs
@@ -38,10 +39,15 @@ class Summary:
         self._pairs: pl.DataFrame | None = None
 
     def add_catalog(
-        self, source: Source, format: str, mapping: Mapping[str, str], settings: AttributeSettings
+        self,
+        source: Source,
+        format: str,
+        mapping: Mapping[str, str],
+        settings: AttributeSettings,
+        markets: Mapping[str, Source] = {},
     ) -> None:
         with self._trying():
-            self._products = read_catalog(source, format, mapping, settings)
+            self._products = read_catalog(source, format, mapping, settings, markets)
             self.facts["catalog"] = catalog_facts(
                 self._products, choose_facets(self._products, settings), settings
             )
@@ -89,7 +95,12 @@ def catalog_facts(products: ProductTable, choice: FacetChoice, settings: Attribu
         "ranges": ranges,
         "held_back": products.held_back,
         "skipped": products.held_back | choice.skipped,
+        "markets": market_facts(products),
     }
+    facts["warnings"] += currency_warnings(facts["markets"])
+    for market, feed in products.feeds.items():
+        for kind, lines in ("losses", feed.report.losses()), ("notes", feed.report.remarks()):
+            facts[kind] += [f"{line}, in the feed of {printable(market)}" for line in lines]
     known = set(map(folded, [*choice.names, *facts["skipped"]]))
     unknown = [name for name in (*settings.include, *settings.exclude) if folded(name) not in known]
     warnings = {
@@ -119,6 +130,8 @@ def event_facts(log: EventLog, products: ProductTable | None) -> Facts:
         "enough": amount.enough,
         "advice": amount.advice,
     }
+    markets, notes = logged_markets(frame, None if products is None else products.markets)
+    facts |= markets | {"notes": facts["notes"] + notes}
     if log.report.other_types:
         facts["notes"].append(type_advice(log.report.other_types))
     return facts if products is None else _with_match(facts, match_events(frame, products))

@@ -105,9 +105,10 @@ FILES = [
 @pytest.mark.parametrize(("format", "name", "content"), FILES, ids=range(len(FILES)))
 def test_every_format_gives_the_same_shop_however_often_it_is_listed(write, format, name, content):
     path = write(name, content)
+    unshared = dict.fromkeys(["currency", "url", "image", "was_price"]) | {"markets": {}}
     for source in [path, [path, path]]:
         table = read_catalog(source, format)
-        products = [product.model_copy(update={"currency": None}) for product in (*table, *table)]
+        products = [product.model_copy(update=unshared) for product in (*table, *table)]
         assert (len(table), products) == (2, [MUG, JUG, MUG, JUG])
 
 

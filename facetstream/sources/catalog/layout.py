@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from facetstream.schemas.product import Values, attribute_name, currency_of, title_of, values_of
+from facetstream.schemas.product import Values, address_of, attribute_name, currency_of, title_of, values_of
 from facetstream.schemas.spelling import without_entities
 from facetstream.schemas.text import ids, optional_id, tidy, yes_or_no
 from facetstream.sources.catalog.part import INTERNAL, Part, WrittenSale
@@ -19,6 +19,7 @@ from facetstream.sources.values import is_app_tag, is_placeholder
 
 BAR = re.compile(r"\|")
 COMMA = re.compile(r"(?<!\\),")
+_NEXT_ADDRESS = re.compile(r"\||, ?(?=https?://)|, (?=/)")
 _TOTALS = {"total", "totals", "grand total", "sum"}
 _LONGEST_PLACEHOLDER = 60
 name_of = remembered(attribute_name)
@@ -71,12 +72,17 @@ class Layout:
         first, *_ = parts = self.parts(record)
         if not typed and not first.title and first.item_id.removeprefix(BY_NUMBER).lower() in _TOTALS:
             raise BadRecord("a row of totals")
+        self.add_attributes(parts)
+        return parts
+
+    def add_attributes(self, parts: list[Part]) -> None:
+        """Those that the format lists, and those that are mapped."""
+        typed = self.typed
         for name in self._attributes:
             separator = (None if typed else BAR) if name in self.mapped else self.SEPARATORS.get(name)
             for part in parts if name in self.mapped else ():
                 part.attributes.pop(name, None)
             self.add(self.holder(name, parts), name, split(self.attribute(name), separator))
-        return parts
 
     def parts(self, record: Record) -> list[Part]:
         return [self.part()]
@@ -91,10 +97,20 @@ class Layout:
     def part(self, item_id: str | None = None) -> Part:
         part = Part(item_id or self.item_id(), self.title(), self.stock(), aliases=self.aliases())
         part.currency = currency_of(self.get("currency"))
+        part.url, part.image = self.address("url"), self.address("image")
         # Whoever names the price's column has chosen it.
-        if "price" not in self.mapped and (prices := values_of(self.get("sale_price"))):
-            part.sales.append(WrittenSale(prices, *self.sale_dates()))
+        if "price" not in self.mapped:
+            if (was := self.get("was_price")) is not None:
+                part.was_price = values_of(was)
+            if prices := values_of(self.get("sale_price")):
+                part.sales.append(WrittenSale(prices, *self.sale_dates()))
         return part
+
+    def address(self, field: str) -> str | None:
+        """A cell may list several, of which the first is the main one."""
+        if (given := decoded(self.get(field))) is None:
+            return None
+        return address_of(_NEXT_ADDRESS.split(given, maxsplit=1)[0] if isinstance(given, str) else given)
 
     def sale_dates(self) -> tuple[str | None, str | None]:
         return self.text("sale_from") or None, self.text("sale_until") or None

@@ -7,7 +7,7 @@ from itertools import pairwise
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import MAX_SALES, Sale, Values
 from facetstream.schemas.times import END, last_moment, milliseconds
-from facetstream.sources.amounts import number
+from facetstream.sources.amounts import amount_in, number
 from facetstream.sources.catalog.numbers import NumberColumns
 from facetstream.sources.catalog.part import Part, WrittenSale
 from facetstream.sources.report import Place, Report, printable
@@ -17,8 +17,11 @@ from facetstream.sources.spreadsheets import DAY_NUMBER, DAY_NUMBERS
 class Prices:
     """`see` every part, `settle`, and then `read` any."""
 
-    def __init__(self, report: Report, decimal_comma: bool | None, day_first: bool | None) -> None:
-        self._report, self._day_first = report, day_first
+    def __init__(
+        self, report: Report, decimal_comma: bool | None, day_first: bool | None, currency: str | None
+    ) -> None:
+        """`currency` is that of the amounts that name none."""
+        self._report, self._day_first, self.currency = report, day_first, currency
         self._columns = NumberColumns(decimal_comma, report)
         self._dates: dict[str, Place] = {}
         self._numbers: dict[str, dict[str, float | None]] = {}
@@ -29,9 +32,16 @@ class Prices:
 
     def see(self, part: Part, line: int, texts_may_be_amounts: bool) -> None:
         self.are_given = self.are_given or "price" in part.attributes
+        self._see(part, line, texts_may_be_amounts)
+        for override in part.markets.values():
+            self._see(Part(part.item_id, **override), line, texts_may_be_amounts)
+
+    def _see(self, part: Part, line: int, texts_may_be_amounts: bool) -> None:
         if texts_may_be_amounts:
             self._columns.see(part.attributes, line)
-        for sale in part.sales:
+            if part.was_price:
+                self._columns.see({"price": [was for was in part.was_price if amount_in(str(was))]}, line)
+        for sale in map(WrittenSale._make, part.sales):
             if texts_may_be_amounts and not sale.is_percentage:
                 self._columns.see({"price": sale.prices}, line)
             for date in filter(None, (sale.start, sale.end)):
@@ -67,6 +77,8 @@ class Prices:
             if self._currencies and isinstance(text := attributes[name][0], str):
                 part.currency = part.currency or self._currencies.get(text)
             attributes[name] = self._amounts(name, attributes[name])
+        if part.was_price:
+            part.was_price = self._amounts("price", part.was_price)
         if part.sales:
             sales = [WrittenSale(*sale) for sale in part.sales]
             sales = [
@@ -75,6 +87,7 @@ class Prices:
             part.sales = [sale for sale in sales if sale.start or sale.end]
             for sale in sales:
                 if not (sale.start or sale.end):
+                    part.was_price = part.was_price or attributes.get("price", [])
                     attributes["price"] = sale.prices
 
     def in_one_currency(self, variants: list[Part]) -> list[Part]:
@@ -103,6 +116,18 @@ class Prices:
         if sale.is_percentage:
             prices = [round(whole * share / 100, 2) for whole in regular for share in prices]
         return list(prices) if prices and 0 < min(prices) < max(regular, default=float("inf")) else []
+
+
+def was_price(variants: list[Part]) -> float | None:
+    """The regular price of the cheapest variant that is reduced. Exports fill an unused one with anything."""
+    reductions = [
+        (now, was)
+        for part in variants
+        for was in map(number, part.was_price)
+        for now in map(number, part.attributes.get("price", []))
+        if now and was and now < was
+    ]
+    return min(reductions)[1] if reductions else None
 
 
 def schedule(variants: list[Part], prices: Prices) -> list[Sale]:

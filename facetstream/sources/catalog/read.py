@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 
 from facetstream.discovery import modules_in
+from facetstream.schemas.errors import UserError
+from facetstream.schemas.markets import MAX_MARKETS
 from facetstream.schemas.product import attribute_name
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.sources.catalog.layout import Layout
+from facetstream.sources.catalog.market_options import BASE, MarketOptions, checked_name
 from facetstream.sources.catalog.part import Part
 from facetstream.sources.catalog.prices import Prices
 from facetstream.sources.catalog.table import ProductTable
@@ -24,15 +27,43 @@ def read_catalog(
     format: str = "plain",
     mapping: Mapping[str, str] = {},
     attributes: AttributeSettings | None = None,
+    markets: Mapping[str, Source] = {},
 ) -> ProductTable:
-    """Files, folders or a frame. Raises `UserError` if nothing in them can be used."""
-    report = Report()
+    """Files, folders or a frame, and in `markets` those markets' own feeds.
+
+    Raises `UserError` if nothing in one of them can be used.
+    """
     fields = {attribute_name(name): path for name, path in mapping.items()}
+    options, settings = MarketOptions.taken_from(fields), attributes or AttributeSettings()
+    table = _read_file(source, format, fields, settings, options)
+    feeds = {checked_name(name): feed for name, feed in markets.items()}
+    if len({*table.markets, *feeds}) > MAX_MARKETS:
+        raise UserError(f"The catalogue has more than {MAX_MARKETS} markets.")
+    for market, feed in feeds.items():
+        its_format = options.formats.get(market, format)
+        its_fields = fields if its_format == format else {}
+        currency = {BASE: options.currencies[market]} if market in options.currencies else {}
+        table.add_feed(
+            market, _read_file(feed, its_format, its_fields, settings, MarketOptions(currencies=currency))
+        )
+    if unseen := sorted({*options.currencies, *options.formats} - {BASE, *table.markets}):
+        table.report.note(f"--catalog-map names the market {listing(unseen)}, which the catalogue lacks")
+    return table
+
+
+def _read_file(
+    source: Source,
+    format: str,
+    mapping: Mapping[str, str],
+    settings: AttributeSettings,
+    options: MarketOptions,
+) -> ProductTable:
+    report, fields = Report(), dict(mapping)
     comma, day_first = (
         choice(f"--catalog-map {name}", fields.pop(name), known) if name in fields else None
         for name, known in [("decimal", DECIMAL_MARKS), ("dates", DATE_ORDERS)]
     )
-    table = ProductTable(report, Prices(report, comma, day_first))
+    table = ProductTable(report, Prices(report, comma, day_first, options.currencies.get(BASE)))
     layout = choice("--catalog-format", format, FORMATS)(fields, table)
     _take_in(source, layout, table)
     advice = _advice(format, layout, report.columns)
@@ -44,7 +75,7 @@ def read_catalog(
         report.note(f"--catalog-map found nothing at {listing(unseen)}")
     layout.finish()
     table.prices.settle(layout.DAY_FIRST)
-    table.close(attributes or AttributeSettings())
+    table.close(settings, options)
     return table
 
 

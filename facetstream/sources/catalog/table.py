@@ -3,13 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import orjson
 
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.sources import privacy
+from facetstream.sources.catalog.market_options import MarketOptions
+from facetstream.sources.catalog.markets import MarketTable
+from facetstream.sources.catalog.overrides import markets_of, parts_in
 from facetstream.sources.catalog.part import INTERNAL, Part
 from facetstream.sources.catalog.prices import Prices
 from facetstream.sources.catalog.variants import product_of
@@ -32,6 +35,11 @@ class ProductTable:
         """Whether any record says what is in stock, whether the last does, and whether they are JSON."""
         self.last_id = ""
         """The product of the file's last record."""
+        self.feeds: dict[str, ProductTable] = {}
+        """The markets' own feeds, by market."""
+        self._markets = MarketTable()
+        self._in_markets = Counter[str]()
+        """The markets that the file names, each with how many records do."""
         self._parts: dict[str, bytes | bytearray] = {}
         self._variants: dict[str, dict[str, None]] = {}
         self._adopted: set[str] = set()
@@ -54,6 +62,9 @@ class ProductTable:
             )
             parts += b"," + packed
         self._names.update(part.attributes)
+        for market, override in part.markets.items():
+            self._in_markets[market] += 1
+            self._names.update(override.get("attributes", ()))
         self._has_aliases = self._has_aliases or bool(part.aliases)
         self.last_id, self.last_states_stock = part.item_id, part.in_stock is not None
 
@@ -83,8 +94,8 @@ class ProductTable:
     def drop_attribute(self, name: str) -> None:
         self._dropped.add(name)
 
-    def close(self, settings: AttributeSettings) -> None:
-        """Settle who is whose variant, which aliases name one product only, and what is held back."""
+    def close(self, settings: AttributeSettings, options: MarketOptions) -> None:
+        """Settle who is whose variant, which aliases name one product, the markets, and what is held back."""
         for parent, variants in self._variants.items():
             # One with variants of its own is a product.
             for key in [key for key in variants if key not in self._parts or key in self._variants]:
@@ -102,17 +113,62 @@ class ProductTable:
         sample = map(self._product, islice(self._keys(), 0, None, len(self) // privacy.SAMPLE + 1))
         marked = {name: how for name, how in self.marked.items() if name not in names}
         self.held_back = privacy.held_back(names - self._dropped, sample, settings, marked)
+        if self._in_markets:
+            self._settle_markets(settings, options)
+        self._dropped.update(self.held_back)
+        if unseen := sorted(set(options.written.values()) - self._in_markets.keys()):
+            self.report.note(f"--catalog-map names the market {listing(unseen)}, which the file lacks")
+
+    def _settle_markets(self, settings: AttributeSettings, options: MarketOptions) -> None:
+        samples: dict[str, list[Product]] = {market: [] for market in self._in_markets}
+        steps = {market: count // privacy.SAMPLE + 1 for market, count in self._in_markets.items()}
+        seen = Counter[str]()
+        for key in self._keys():
+            if not (markets := markets_of(parts := self._all_parts(key))):
+                continue
+            base = self._product(key)
+            for market in markets:
+                for name in options.names_for(market):
+                    local = self._product(key, parts_in(market, parts, options.currencies.get(name)))
+                    self._markets.put(name, base, local)
+                    if not seen[name] % steps[market]:
+                        samples[market].append(local)
+                    seen[name] += 1
+        for sample in samples.values():
+            self.held_back = privacy.held_back((), sample, settings) | self.held_back
+
+    def add_feed(self, market: str, feed: "ProductTable") -> None:
+        """After `close`. What any file holds back is held back in all."""
+        self.feeds[market] = feed
+        self._markets.take_feed(market, feed.own_products(), self.own_products(), feed.states_stock)
+        self.held_back = feed.held_back | self.held_back
         self._dropped.update(self.held_back)
 
+    @property
+    def markets(self) -> list[str]:
+        """Also those in which nothing differs."""
+        return list(self._markets.differences)
+
     def __len__(self) -> int:
-        return len(self._parts) - len(self._adopted)
+        return len(self._parts) - len(self._adopted) + len(self._markets.extras)
 
     def __contains__(self, item_id: str) -> bool:
+        return self.has_own(item_id) or item_id in self._markets.extras
+
+    def has_own(self, item_id: str) -> bool:
+        """Whether this file has it, rather than only a market's feed."""
         if item_id in self._parts and item_id not in self._adopted:
             return True
         return (key := BY_NUMBER + item_id) in self._numbered and key not in self._adopted
 
     def __iter__(self) -> Iterator[Product]:
+        if not self._markets.differences:
+            return self.own_products()
+        products = map(self._markets.attach, chain(self.own_products(), self._markets.extra_products()))
+        return (privacy.without(product, self._dropped) for product in products)
+
+    def own_products(self) -> Iterator[Product]:
+        """As this file has them, with no markets."""
         return map(self._product, self._keys())
 
     def _keys(self) -> Iterator[str]:
@@ -150,11 +206,13 @@ class ProductTable:
                     first.absorb(other)
                 # That it is not shown by itself does not keep it from being bought.
                 adopted, first.is_variant, first.withdrawn = [first], True, False
+                for override in first.markets.values():
+                    override.pop("withdrawn", None)
             parts += adopted
         return parts
 
-    def _product(self, key: str) -> Product:
-        product = product_of(self._id_of(key), self._all_parts(key), self.prices)
+    def _product(self, key: str, parts: list[Part] | None = None) -> Product:
+        product = product_of(self._id_of(key), parts or self._all_parts(key), self.prices)
         if product.aliases:
             # An alias never takes a product's own id from it.
             aliases = dict.fromkeys(product.aliases)

@@ -7,7 +7,7 @@ from itertools import islice
 
 from facetstream.schemas.product import Product, Values
 from facetstream.sources.catalog.part import Part
-from facetstream.sources.catalog.prices import Prices, schedule
+from facetstream.sources.catalog.prices import Prices, schedule, was_price
 from facetstream.sources.names import (
     names_category,
     names_code,
@@ -34,7 +34,11 @@ def product_of(item_id: str, parts: list[Part], prices: Prices) -> Product:
             if not part.is_variant:
                 whole.absorb(part)
         buyable = _buyable(variants, whole, prices)
-        available = bool(buyable) and not whole.withdrawn if variants else _can_be_bought(whole, prices)
+        available = (
+            bool(buyable) and not (whole.withdrawn or whole.disabled)
+            if variants
+            else _can_be_bought(whole, prices)
+        )
         # One that is sold out altogether is still viewed, and then all its values describe it.
         on_offer = prices.in_one_currency(buyable or variants)
         _take_values(whole, on_offer, variants)
@@ -42,18 +46,18 @@ def product_of(item_id: str, parts: list[Part], prices: Prices) -> Product:
     fields = {
         "item_id": item_id,
         "title": whole.title,
-        "url": None,
-        "image": None,
+        "url": whole.url,
+        "image": whole.image,
         "available": available,
         "aliases": whole.aliases,
-        "currency": whole.currency,
+        "currency": whole.currency or prices.currency,
         "attributes": {
             name: values if len(values) == 1 else list(dict.fromkeys(values))
             for name, values in whole.attributes.items()
             if values
         },
         "sale": schedule(on_offer, prices),
-        "was_price": None,
+        "was_price": was_price(on_offer),
         "markets": {},
     }
     return unchecked(Product, fields)
@@ -88,7 +92,7 @@ def _words(text: str) -> list[str]:
 
 def _can_be_bought(part: Part, prices: Prices) -> bool:
     unpriced = part.needs_price and prices.are_given and not part.attributes.get("price")
-    return part.in_stock is not False and not part.withdrawn and not unpriced
+    return part.in_stock is not False and not (part.withdrawn or part.disabled or unpriced)
 
 
 def _buyable(variants: list[Part], whole: Part, prices: Prices) -> list[Part]:
@@ -118,5 +122,7 @@ def _take_values(whole: Part, on_offer: list[Part], variants: list[Part]) -> Non
         given = offered.attributes.get(name, [] if own or chosen_by_shopper else values)
         whole.attributes[name] = own + given
     whole.title = whole.title or others.title
+    whole.url = whole.url or offered.url or others.url
+    whole.image = whole.image or offered.image or others.image
     whole.currency = offered.currency or whole.currency
     whole.aliases += others.aliases

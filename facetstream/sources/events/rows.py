@@ -11,7 +11,7 @@ from facetstream.sources.containers.batch import Batch
 from facetstream.sources.events.columns import id_column, is_simple_id, name_column
 from facetstream.sources.events.mapping import NOBODY, OF_ORDER, EventMapping, NoInteraction, Row
 from facetstream.sources.events.payments import MAY_BE_THOUSANDS
-from facetstream.sources.paths import key_of
+from facetstream.sources.paths import BLANKS, key_of
 from facetstream.sources.report import BadRecord, Report, printable
 
 _IDS = [
@@ -58,7 +58,7 @@ class RowReader:
         return pl.concat(parts).sort("line", maintain_order=True)
 
     def _as_text(self, table: pl.DataFrame) -> pl.DataFrame | None:
-        """The mapped columns, if each field is one flat column or none."""
+        """The mapped columns, if each of a field's paths is one flat column or none."""
         paths = self._mapping.paths
         if self._mapping.format != "plain" or any(
             paths[name].written for name in ["products", "price", "user_id"]
@@ -67,13 +67,15 @@ class RowReader:
         columns = {}
         for field in _SIMPLE:
             found = [column for column in table if key_of(column.name) in paths[field].keys]
-            if len(found) > 1 or any(not _is_flat(column, paths[field].written) for column in found):
+            by_key = {key_of(column.name): column for column in found}
+            if len(by_key) < len(found) or any(
+                not _is_flat(column, paths[field].written) for column in found
+            ):
                 return None
-            columns[field] = (
-                found[0].cast(pl.String)
-                if found
-                else pl.repeat(None, len(table), dtype=pl.String, eager=True)
-            )
+            texts = [
+                by_key[key].cast(pl.String) for key in map(key_of, paths[field].written) if key in by_key
+            ]
+            columns[field] = _first_filled(texts, len(table))
         fixed = self._mapping.fixed_type
         return pl.DataFrame(columns).with_columns(type=pl.lit(fixed) if fixed else "type")
 
@@ -146,6 +148,15 @@ class RowReader:
     def _count(self, name: str) -> None:
         if name in self.other_types or len(self.other_types) < _MOST_NAMES:
             self.other_types[name] += 1
+
+
+def _first_filled(texts: list[pl.Series], rows: int) -> pl.Series:
+    if not texts:
+        return pl.repeat(None, rows, dtype=pl.String, eager=True)
+    *earlier, last = texts
+    return pl.select(
+        pl.coalesce(*(pl.when(~text.is_in(BLANKS)).then(text) for text in earlier), last)
+    ).to_series()
 
 
 def _is_flat(column: pl.Series, paths: tuple[str, ...]) -> bool:

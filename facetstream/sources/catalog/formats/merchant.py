@@ -26,6 +26,8 @@ class Merchant(Layout):
         "title": "title",
         "available": "availability",
         "aliases": "id",
+        "url": "link",
+        "image": "image_link",
         "condition": "condition",
         "sale_price": "sale_price",
         "sale_dates": "sale_price_effective_date",

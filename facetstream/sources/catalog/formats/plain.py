@@ -7,16 +7,25 @@ from typing import Any, ClassVar
 from pydantic import TypeAdapter, ValidationError
 
 from facetstream.schemas.base import first_problem
-from facetstream.schemas.product import Sales, currency_of, title_of, values_of
+from facetstream.schemas.product import (
+    InMarket,
+    Product,
+    Sale,
+    Sales,
+    address_of,
+    currency_of,
+    title_of,
+    values_of,
+)
 from facetstream.schemas.text import optional_id, yes_or_no
 from facetstream.schemas.times import iso
 from facetstream.sources.catalog.layout import BAR, Layout, name_of, split
-from facetstream.sources.catalog.part import Part, WrittenSale
+from facetstream.sources.catalog.part import Override, Part, WrittenSale, override_of
 from facetstream.sources.catalog.table import ProductTable
 from facetstream.sources.containers.batch import Record
 from facetstream.sources.names import names_code, names_parent
 from facetstream.sources.paths import decoded, key_of
-from facetstream.sources.report import BadRecord, checked, printable
+from facetstream.sources.report import BadRecord, checked, listing, printable
 
 _SALES: TypeAdapter[Sales] = TypeAdapter(Sales)
 _NOT_FOR_SALE = {"draft", "archived", "hidden", "private", "disabled", "inactive", "discontinued", "deleted"}
@@ -25,6 +34,13 @@ _HIDING_ANSWERS = {"hidden": True, "is_hidden": True, "is_active": False} | {
     prefix + name: False for name in ("published", "visible", "enabled") for prefix in ("", "is_")
 }
 _STATUS_COLUMNS = {"status", "visibility", *_STOCK_COLUMNS, *_HIDING_ANSWERS}
+# A column that fills one of these fields is an attribute as well.
+_DETAILS = {
+    "url": ["url", "link", "product_url", "permalink"],
+    "image": ["image", "image_url", "image_link", "images", "thumbnail"],
+    "was_price": ["was_price", "compare_at_price"],
+}
+_DETAIL_OF = {key_of(column): field for field, columns in _DETAILS.items() for column in columns}
 
 
 class Plain(Layout):
@@ -42,6 +58,7 @@ class Plain(Layout):
         "sale_from": "sale_from;sale_start",
         "sale_until": "sale_until;sale_end",
         "attributes": "attributes",
+        **{field: ";".join([*columns, f"attributes.{field}"]) for field, columns in _DETAILS.items()},
     }
     MARKS = ("item_id",)
 
@@ -51,6 +68,7 @@ class Plain(Layout):
         )
         self._finds_parent = "parent" not in mapping
         self._parent_column = ""
+        self._field_keys = self.keys - _DETAIL_OF.keys() | set(map(key_of, mapping.values())) & self.keys
 
     def parts(self, record: Record) -> list[Part]:
         part = self.part()
@@ -64,8 +82,15 @@ class Plain(Layout):
         all_are_attributes = not self.typed or "attributes" not in record
         for name, given in record.items():
             if name == "sale" and _is_sale(sales := decoded(given)):
-                part.sales = _written(sales)
-            elif all_are_attributes and given is not None and given != "" and key_of(name) not in self.keys:
+                part.sales = _written(_sales_in(sales))
+            elif key_of(name) == "markets" and _are_markets(markets := decoded(given)):
+                part.markets = self._overrides(markets)
+            elif (
+                all_are_attributes
+                and given is not None
+                and given != ""
+                and key_of(name) not in self._field_keys
+            ):
                 self._add(part, name, given)
         _heed_status(part, self.table)
         if parent := self._parent(part):
@@ -86,6 +111,23 @@ class Plain(Layout):
         else:
             self.table.forget_parents()
             self.report.note(f"If rows with one {column} are variants, add --catalog-map 'parent={column}'")
+
+    def _overrides(self, given: dict[str, Any]) -> dict[str, Override]:
+        try:
+            markets = Product.model_validate({"item_id": "-", "markets": given}).markets
+        except ValidationError as error:
+            raise BadRecord(printable(first_problem(error), 200)) from None
+        if unknown := {name for one in given.values() for name in one or ()} - InMarket.model_fields.keys():
+            self.report.note(f"A market's {listing(sorted(unknown), 3)} belongs in its attributes", self.line)
+        return {name: self._override(market) for name, market in markets.items()}
+
+    def _override(self, market: InMarket) -> Override:
+        local = Part("", market.title, url=market.url, image=market.image, currency=market.currency)
+        local.sales, local.was_price = _written(market.sale), values_of(market.was_price)
+        for name, values in market.attributes.items():
+            self.add(local, name, values)
+        withdrawn = None if market.available is None else not market.available
+        return override_of(local, in_stock=market.available, withdrawn=withdrawn)
 
     def _parent(self, part: Part) -> str | None:
         given = self.get("parent")
@@ -112,11 +154,21 @@ def _is_sale(given: object) -> bool:
     return isinstance(given[0] if isinstance(given, list) and given else given, dict)
 
 
-def _written(given: object) -> list[WrittenSale]:
+def _are_markets(given: object) -> bool:
+    """A table's column `markets` may as well list names, but JSON that is broken is no such list."""
+    if isinstance(given, str) and given.startswith("{"):
+        raise BadRecord("markets is not JSON")
+    return isinstance(given, dict)
+
+
+def _sales_in(given: object) -> list[Sale]:
     try:
-        sales = _SALES.validate_python(given)
+        return _SALES.validate_python(given)
     except ValidationError as error:
         raise BadRecord(f"sale {first_problem(error)}") from None
+
+
+def _written(sales: list[Sale]) -> list[WrittenSale]:
     return [WrittenSale(list(sale.price), _date(sale.start), _date(sale.until)) for sale in sales]
 
 
@@ -160,4 +212,8 @@ class Long(Layout):
         else:
             self.add(part, name, values_of(value))
             _heed_status(part, self.table)
+            if (field := _DETAIL_OF.get(key_of(name))) == "was_price":
+                part.was_price = values_of(value)
+            elif field:
+                setattr(part, field, address_of(value))
         return [part]

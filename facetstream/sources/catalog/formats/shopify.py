@@ -3,13 +3,16 @@
 import re
 from collections.abc import Mapping
 from typing import ClassVar
+from urllib.parse import quote
 
+from facetstream.schemas.markets import market_name
 from facetstream.schemas.product import values_of
 from facetstream.sources.amounts import number
 from facetstream.sources.catalog.layout import COMMA, Layout, name_of, split
-from facetstream.sources.catalog.part import Part
+from facetstream.sources.catalog.part import Part, override_of
 from facetstream.sources.catalog.table import ProductTable
 from facetstream.sources.containers.batch import Record
+from facetstream.sources.paths import keyword
 from facetstream.sources.values import is_prompt, says_yes
 
 _OPTIONS = ["option1", "option2", "option3"]
@@ -31,6 +34,9 @@ class Shopify(Layout):
         "item_id": "Handle;URL handle",
         "title": "Title",
         "aliases": "Variant SKU;SKU",
+        "url": "",
+        "image": "Image Src;Product image URL;Variant Image;Variant image URL",
+        "was_price": "Variant Compare At Price;Compare-at price",
         "published": "Published;Published on online store",
         "status": "Status",
         "tracker": "Variant Inventory Tracker;Inventory tracker",
@@ -55,11 +61,13 @@ class Shopify(Layout):
 
     def parts(self, record: Record) -> list[Part]:
         variant = self.part()
-        own = Part(variant.item_id, variant.title)
+        own = Part(variant.item_id, variant.title, image=variant.image)
+        own.url = variant.url or f"/products/{quote(own.item_id)}"
         own.withdrawn = self.flag("published") is False or self.text("status").lower() not in ("", "active")
         for column, given in record.items():
             if given and (metafield := _METAFIELD.fullmatch(column)):
                 self._add_metafield(own, metafield, given)
+        self._add_markets(record, own if own.title else variant, variant)
         if any(names := [name_of(self.text(f"{option}_name")) for option in _OPTIONS]):
             self._option_names[own.item_id] = names
         if not (variant.aliases or self.get("price") is not None or self.get("option1_value")):
@@ -82,6 +90,25 @@ class Shopify(Layout):
     def aliases(self) -> list[str]:
         # The apostrophe keeps a spreadsheet from dropping a SKU's zeros.
         return [sku for sku in [(self.id("aliases") or "").removeprefix("'")] if sku]
+
+    def _add_markets(self, record: Record, included: Part, priced: Part) -> None:
+        """The columns `Included / Sweden`, `Price / Sweden` and `Compare At Price / Sweden`."""
+        markets: dict[str, dict[str, object]] = {}
+        for column, given in record.items():
+            if given not in (None, "") and "/" in column:
+                field, _, name = column.partition("/")
+                if keyword(field) in ("included", "price", "compareatprice") and (
+                    market := market_name(name)
+                ):
+                    markets.setdefault(market, {})[keyword(field)] = given
+        for market, cells in markets.items():
+            local = Part(priced.item_id)
+            self.add(local, "price", values_of(cells.get("price")))
+            if local.attributes:
+                local.was_price = values_of(cells.get("compareatprice"))
+            priced.markets[market] = override_of(local)
+            if says_yes(str(cells.get("included"))) is False:
+                included.markets.setdefault(market, {})["withdrawn"] = True
 
     def _add_metafield(self, own: Part, metafield: re.Match[str], given: object) -> None:
         name, values = name_of(metafield["label"] or metafield["key"]), split(given, _LIST)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from typing import ClassVar
+from urllib.parse import quote
 
 from facetstream.sources.amounts import number
 from facetstream.sources.catalog.layout import COMMA, Layout, name_of, split
@@ -22,6 +23,8 @@ class WooCommerce(Layout):
         "title": "Name",
         "available": "In stock?",
         "aliases": "SKU",
+        "url": "",
+        "image": "Images",
         "number": "ID",
         "kind": "Type",
         "parent": "Parent",
@@ -55,6 +58,8 @@ class WooCommerce(Layout):
             part.title, part.is_variant = None, True
         else:
             part = self.part(self.id("item_id") or (own_number and self.table.by_number(own_number)))
+            # The export has no links, but WordPress finds any product by its number.
+            part.url = part.url or (own_number and f"/?post_type=product&p={quote(own_number)}")
             part.withdrawn = self.text("visibility").lower() == "hidden"
             if "variable" in kind:
                 part.in_stock, part.withdrawn = None, part.withdrawn or part.in_stock is False
