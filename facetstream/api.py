@@ -134,13 +134,18 @@ def train(
     mapping: Mapping[str, str] = {},
     catalog_format: str = "plain",
     catalog_mapping: Mapping[str, str] = {},
+    markets: Mapping[str, Data] = {},
     settings: Options | None = None,
     device: DeviceName = "auto",
     progress: Callable[[str], None] = lambda _: None,
 ) -> Model:
-    """Train, write the model folder `out`, and load it. The catalogue alone is enough."""
+    """Train, write the model folder `out`, and load it. The catalogue alone is enough.
+
+    `markets` are the own feeds of markets, such as `{"se": "sweden.xml"}`.
+    """
     settings = _settings(settings)
-    products = read_catalog(_source(catalog), catalog_format, catalog_mapping, settings.attributes)
+    feeds = {market: _source(feed) for market, feed in markets.items()}
+    products = read_catalog(_source(catalog), catalog_format, catalog_mapping, settings.attributes, feeds)
     log = related = None
     if events is not None:
         _warn_of(event_facts(log := read_events(_source(events), format, mapping), products))

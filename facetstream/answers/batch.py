@@ -10,6 +10,7 @@ import orjson
 
 from facetstream.answers.filters import Filters
 from facetstream.answers.lists import ranking_of
+from facetstream.answers.naming import Naming
 from facetstream.answers.phrases import Fields, Phrases
 from facetstream.answers.rendering import render, render_shelf
 from facetstream.arrays import Array
@@ -44,14 +45,20 @@ class PageAnswers:
     """The fields that all of them have alike."""
     catalog: Catalog
     phrases: Phrases
+    naming: Naming
 
     def json(self) -> list[bytes]:
-        text, ends = render(self.filters, self.groups, self.phrases.fragments, self.catalog.arrays.ids)
+        (ids, titles), numbers = self.naming.tables(), self.naming.numbers
+        groups = self.groups._replace(items=numbers(self.groups.items))
+        text, ends = render(self.filters, groups, self.phrases.fragments, ids)
         stamp = orjson.dumps({**self.stamp, "page": self.page})[:-1] + b","
         listed, stops, opening, closing = text, [0] * len(ends), b"", b""
         if self.shelf:
             reasons, because = self.phrases.reasons.fragments, self.page != "home"
-            listed, stops = render_shelf(self.shelf, reasons, self.catalog.arrays, because=because)
+            shelf = self.shelf._replace(
+                items=numbers(self.shelf.items), because=numbers(self.shelf.because, bare=True)
+            )
+            listed, stops = render_shelf(shelf, reasons, ids, titles, because=because)
             opening, closing = b',"%s":[' % self._shelf_name.encode(), b"]"
         return [
             b"".join((stamp, orjson.dumps(head)[1:-1], opening, listed[first:last], closing, text[start:end]))
@@ -92,13 +99,23 @@ class PageAnswers:
         for (item, score), reason, other in zip(
             _listed(items, scores), reasons.tolist(), because.tolist(), strict=False
         ):
-            explanation = self.phrases.reasons.text(reason, self.catalog.title(other))
-            fields = {"item_id": names[item], "explanation": explanation, "score": score}
+            explanation = self.phrases.reasons.text(reason, self.naming.title(other))
+            fields = {
+                "item_id": names[item],
+                **self.naming.fields(item),
+                "explanation": explanation,
+                "score": score,
+            }
             yield fields if self.page == "home" else fields | {"because": names[other] or None}
 
     def _members(self, items: Array, values: Array, utilities: Array) -> Iterator[Fields]:
         for (item, score), value in zip(_listed(items, utilities), values.tolist(), strict=False):
-            yield {"item_id": self.catalog.item_ids[item], **self.phrases.member(value), "score": score}
+            yield {
+                "item_id": self.catalog.item_ids[item],
+                **self.naming.fields(item),
+                **self.phrases.member(value),
+                "score": score,
+            }
 
     def _heads(self, rows: slice = slice(None)) -> Iterator[Fields]:
         pivots, anchors = self.requests.pivots[rows].tolist(), self.requests.histories.anchors[rows].tolist()
@@ -116,7 +133,9 @@ class PageAnswers:
             if viewed and not pivot:
                 head["fallback"] = "session" if anchor else "popular"
             if results is not None and self.order:
-                head["ranking"] = ranking_of(self.order, row, results)
+                head["ranking"] = ranking_of(
+                    self.order, row, results, self.naming.each(self.requests.results.row(row))
+                )
             yield head
 
 

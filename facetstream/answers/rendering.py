@@ -7,7 +7,6 @@ from facetstream.answers.phrases import Fragments
 from facetstream.arrays import Array
 from facetstream.arrays.kernels import inner, kernel
 from facetstream.arrays.ragged import Ragged, row_of
-from facetstream.catalog.catalog import CatalogArrays
 from facetstream.models.ex3.explain.groups import Groups
 from facetstream.ranking.shelves import Shelf
 
@@ -29,10 +28,10 @@ def render(
 
 
 def render_shelf(
-    shelf: Shelf, reasons: Ragged, catalog: CatalogArrays, *, because: bool
+    shelf: Shelf, reasons: Ragged, ids: Ragged, titles: Ragged, *, because: bool
 ) -> tuple[memoryview, list[int]]:
     """Each list's entries in one buffer, without its brackets, and where each list ends."""
-    text, ends = write_shelves(shelf, reasons, catalog.ids, catalog.titles, because, _JOINTS)
+    text, ends = write_shelves(shelf, reasons, ids, titles, because, _JOINTS)
     return text.data, ends.tolist()
 
 

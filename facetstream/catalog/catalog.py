@@ -12,6 +12,7 @@ from facetstream.arrays import Array, with_rows
 from facetstream.arrays.kernels import kernel
 from facetstream.arrays.ragged import GrowingRagged, Ragged, row_of
 from facetstream.catalog.fees import is_fee
+from facetstream.catalog.listings import Listings, in_base
 from facetstream.catalog.names import ProductNames
 from facetstream.catalog.sales import SaleCalendar, Schedule
 from facetstream.catalog.vocabulary import Spelling, Vocabulary
@@ -26,6 +27,8 @@ Changes = Mapping[str, Product | None]
 """By id, each product as it is now, or None where it is deleted."""
 NO_SALES = -1
 """A time at which every product has its regular price."""
+BASE = ""
+"""The market of an event that names none."""
 _LONGEST_TITLE = 100  # Of one that is named in a reason.
 
 
@@ -36,7 +39,7 @@ class CatalogArrays(NamedTuple):
     ids: Ragged
     """As JSON."""
     available: Array
-    """Whether it can be bought, and is no fee."""
+    """Whether it can be bought in any market, and is no fee."""
     titles: Ragged
     """As JSON, without the quotes."""
     prices: Array
@@ -75,6 +78,11 @@ class Catalog:
             self.calendar.put(row, schedule)
         self.currencies = Counter[str]()
         """Of the products that were put since training."""
+        self.details = False
+        """Whether links, images and exact prices are kept of the products that are put."""
+        self.currency_codes: list[str | None] = [None]
+        self.listings = {BASE: Listings(self.currency_codes)}
+        """By market."""
         self._as_trained: dict[int, Schedule] = {}
         self._as_put: dict[int, tuple[str | None, list[Spelling]]] = {}
 
@@ -128,6 +136,7 @@ class Catalog:
             if row := self.names.put(item_id, product.aliases) if product else self.names.delete(item_id):
                 schedules[row] = self._put(row, product, before, now)
                 products.append(product)
+                self._list(row, product, (before, now))
         self._ids.set(
             np.arange(known, len(self)), Ragged.of_bytes(list(map(orjson.dumps, self.item_ids[known:])))
         )
@@ -150,6 +159,7 @@ class Catalog:
         return dict.fromkeys(self.item_ids[1:]) | {product.item_id: product for product in products}
 
     def title(self, row: int) -> str:
+        """As a reason names it."""
         return str(orjson.loads(b'"%s"' % self._titles.rows.row(row).tobytes()))
 
     def regular_values(self, row: int) -> list[int]:
@@ -161,13 +171,9 @@ class Catalog:
             return []
         return self._as_trained[row].regular if row in self._as_trained else self.regular_values(row)
 
-    def holders(self, weights: Array) -> Array:
-        """By value, the summed weights of the products that have it."""
-        return _holders(self.values, weights.astype(np.float64), len(self.vocabulary))
-
-    def having(self, wanted: Array, rows: Array) -> Array:
-        """Whether each of the products has a value that is `wanted`."""
-        return _having(self.values, wanted, rows.astype(np.int64))
+    def holders(self, weights: Array, values: Ragged | None = None) -> Array:
+        """By value, the summed weights of the products that have it, here or by a market's `values`."""
+        return _holders(values or self.values, weights.astype(np.float64), len(self.vocabulary))
 
     def holdings(self) -> "sparse.csr_array":
         """1 where a product has a value."""
@@ -203,6 +209,18 @@ class Catalog:
         self.calendar.put(row, schedule)
         return schedule
 
+    def _list(
+        self, row: int, product: Product | None, spelled: tuple[Counter[Spelling], Counter[Spelling]]
+    ) -> None:
+        markets, currency = (product.markets, product.currency) if product else ({}, None)
+        for name in markets.keys() - self.listings.keys():
+            self.listings[name] = Listings(self.currency_codes)
+        base = in_base(product, self.vocabulary, details=self.details) if product else None
+        for name, listings in list(self.listings.items()):
+            listings.put(row, markets.get(name) if name else base, currency, self.vocabulary, spelled)
+            if name and not listings.count:
+                del self.listings[name]
+
     def _show(self, schedules: Mapping[int, Schedule], respelled: list[int]) -> Change:
         rows = np.fromiter(schedules, np.int64)
         before = Ragged.of(self.values.flat(rows)[1], self.values.take(rows).lengths)
@@ -211,14 +229,16 @@ class Catalog:
 
 
 def _offerable(product: Product) -> bool:
-    return product.available and not is_fee(product)
+    anywhere = product.available or any(market.available for market in product.markets.values())
+    return anywhere and not is_fee(product)
 
 
 def _title(product: Product) -> bytes:
-    title = without_entities(product.title or "")
-    return orjson.dumps(title if len(title) <= _LONGEST_TITLE else title[:_LONGEST_TITLE].rstrip() + "…")[
-        1:-1
-    ]
+    return orjson.dumps(shortened(without_entities(product.title or "")))[1:-1]
+
+
+def shortened(title: str) -> str:
+    return title if len(title) <= _LONGEST_TITLE else title[:_LONGEST_TITLE].rstrip() + "…"
 
 
 def _schedule(product: Product, vocabulary: Vocabulary, spellings: list[Spelling]) -> Schedule:
@@ -240,7 +260,8 @@ def _holders(values: Ragged, weights: Array, count: int) -> Array:
 
 
 @kernel
-def _having(values: Ragged, wanted: Array, rows: Array) -> Array:
+def having(values: Ragged, wanted: Array, rows: Array) -> Array:
+    """Whether each of the products has a value that is `wanted`."""
     found = np.zeros(len(rows), np.bool_)
     for i, row in enumerate(rows):
         for value in row_of(values, row):

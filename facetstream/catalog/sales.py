@@ -3,10 +3,6 @@
 from bisect import bisect_left, bisect_right, insort
 from typing import NamedTuple
 
-import numpy as np
-
-from facetstream.arrays import Array
-
 
 class Schedule(NamedTuple):
     regular: list[int]
@@ -36,17 +32,15 @@ class SaleCalendar:
                 insort(self._times, time)
             self._changing.setdefault(time, set()).add(row)
 
-    def periods(self, times: Array) -> Array:
-        """Numbers that are equal for times with no change between."""
-        return (
-            np.array([bisect_right(self._times, time) for time in times.tolist()])
-            if self._times
-            else 0 * times
-        )
+    def times_between(self, one: int, other: int) -> list[int]:
+        """At which something changes."""
+        if not self._times:
+            return []
+        first, last = sorted(bisect_right(self._times, time) for time in (one, other))
+        return self._times[first:last]
 
     def changing_between(self, one: int, other: int) -> list[int]:
-        first, last = sorted(bisect_right(self._times, time) for time in (one, other))
-        return sorted({row for time in self._times[first:last] for row in self._changing[time]})
+        return sorted({row for time in self.times_between(one, other) for row in self._changing[time]})
 
 
 def _times_in(schedule: Schedule | None) -> set[int]:

@@ -62,6 +62,7 @@ class Attribute:
 
         answers = sum(says_yes(text) is not None for text in sample)
         self.is_yes_no = answers * 2 > len(sample) and not facet.edges and not names_size(self.name)
+        self._is_unseen = not texts
         self.is_ordered = bool(facet.edges) or not any(math.isnan(Value(0, text).rank) for text in texts)
         self.is_category = names_category(self.name) or share(r"\w > \w") > 0.5
         """It says what kind of thing a product is."""
@@ -79,6 +80,6 @@ class Attribute:
         return [] if steps and _ANY_KIND.search(steps[-1]) else steps
 
     def can_show(self, text: str) -> bool:
-        if self.is_yes_no and says_yes(text) is False:
+        if (self.is_yes_no or self._is_unseen) and says_yes(text) is False:
             return False
         return not (is_placeholder(self.name, text) or is_app_tag(self.name, text))

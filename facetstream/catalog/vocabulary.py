@@ -27,6 +27,7 @@ class Vocabulary:
 
     def __init__(self, facets: list[Facet], values: Iterable[Value] = (Value(0, ""),)) -> None:
         self.facets, self.values = facets, list(values)
+        self.added: set[str] = set()
         self._by_name: dict[str, list[int]] = {}
         self._by_folded_name: dict[str, list[int]] = {}
         for number, facet in enumerate(facets):
@@ -61,6 +62,16 @@ class Vocabulary:
         """For such categories, a number that those with the same last step share."""
         self.describe_new_values()
 
+    def add_attribute(self, name: str, texts: list[str]) -> None:
+        """One that training never saw, judged by these values. The networks are never told of it."""
+        for names, key in (self._by_name, name), (self._by_folded_name, folded(name)):
+            names[key] = [len(self.facets)]
+        self.facets.append(Facet(name=name))
+        self.kinds.append(Attribute(self.facets[-1], texts))
+        self.kinds[-1].is_ordered = False
+        self._apart.append(set())
+        self.added.add(name)
+
     def describe_new_values(self) -> None:
         """Bring the arrays up to date."""
         if new := self.values[len(self.attributes) :]:
@@ -94,12 +105,29 @@ class Vocabulary:
 
         Unseen ones get new numbers. How it spells those that training did not see is added to `spellings`.
         """
+        attributes = product.attributes | {"price": price} if price else product.attributes
+        if self.added:
+            attributes = {name: values for name, values in attributes.items() if name not in self.added}
+        return self.number_each(attributes, product.currency, spellings)
+
+    def number_each(
+        self, attributes: dict[str, Values], currency: str | None, spellings: list[Spelling]
+    ) -> list[int]:
         found = set()
-        for name, values in (product.attributes | {"price": price} if price else product.attributes).items():
+        for name, values in attributes.items():
             for given in values if name in self._by_name else ():
-                if number := self._number(name, given, product.currency, spellings):
+                if number := self._number(name, given, currency, spellings):
                     found.add(number)
         return sorted(found, key=self._place)
+
+    def range_number(self, value: Value) -> int:
+        return self.find(value) or self._add(value)
+
+    def price_attribute(self, currency: str | None) -> int | None:
+        """The one whose ranges training made for amounts in that currency."""
+        attributes = self._by_name.get("price", [])
+        fitting = (n for n in attributes if not currency or self.facets[n].currency in (None, currency))
+        return next(fitting, None)
 
     def price(self, product: Product) -> float:
         """The lowest regular one, if prices are a filter and this one is in their main currency. Or 0."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facetstream.cli.config import Config, Set, flag, settings_from
-from facetstream.cli.inputs import CatalogFormat, CatalogMap, load_catalog
+from facetstream.cli.inputs import CatalogFormat, CatalogMap, CatalogMarket, load_catalog, market_feeds
 from facetstream.cli.kafka import cluster_at
 from facetstream.cli.options import BROKER, STATE, Json, Prefix
 
@@ -32,6 +32,7 @@ def push(
     ] = False,
     catalog_format: CatalogFormat = "plain",
     catalog_map: CatalogMap = None,
+    catalog_market: CatalogMarket = None,
     json: Json = False,
     prefix: Prefix = "facetstream",
     config: Config = None,
@@ -44,10 +45,10 @@ def push(
     from facetstream.streams.pushing import push_feed
 
     cluster = cluster_at(broker, prefix, config, set)
-    ours = settings_from(config, set).attributes
+    ours, feeds = settings_from(config, set).attributes, market_feeds(catalog_market, file)
 
     def read(models: "AttributeSettings") -> "ProductTable":
-        return load_catalog(file, catalog_format, catalog_map, ours.over(models))
+        return load_catalog(file, catalog_format, catalog_map, ours.over(models), feeds)
 
     done = run(push_feed(cluster, read, model, allow_removals=allow_removals))
     summary = ", ".join(f"{count:,} {what}" for what, count in vars(done).items())
@@ -56,8 +57,8 @@ def push(
 
 @catalog.command()
 def accept(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="The file that `serve --catalog` has refused.")
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="The catalogue files that `serve` has refused.")
     ],
     state: Annotated[Path, STATE],
     config: Config = None,
@@ -65,5 +66,6 @@ def accept(
     """Tell `serve` that its catalogue file is right, although it is smaller or has lost a column."""
     from facetstream.state.inspection import StateReader
 
-    StateReader(state).folder.accept_feed(file)
-    print(f"The server on {state} takes up {file} as it is now, within seconds or when it next starts.")
+    StateReader(state).folder.accept_feed(*files)
+    named = " with ".join(map(str, files))
+    print(f"The server on {state} takes up {named} as it is now, within seconds or when it next starts.")

@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from facetstream.cli.config import Config, Set, flag, settings_from
-from facetstream.cli.inputs import CatalogFormat, CatalogMap, Format, Map, mapping_of
+from facetstream.cli.inputs import (
+    CatalogFormat,
+    CatalogMap,
+    CatalogMarket,
+    Format,
+    Map,
+    mapping_of,
+    market_feeds,
+)
 from facetstream.cli.options import CATALOG, EVENTS, Json
 from facetstream.schemas.errors import UserError
 
@@ -19,6 +27,7 @@ def check(
     maps: Map = None,
     catalog_format: CatalogFormat = "plain",
     catalog_maps: CatalogMap = None,
+    catalog_market: CatalogMarket = None,
     as_json: Json = False,
     config: Config = None,
     set: Set = None,
@@ -28,10 +37,12 @@ def check(
 
     if not (events or catalog or pairs):
         raise UserError("Name a file to check, with --events, --catalog or --pairs.")
-    summary = Summary()
+    summary, feeds = Summary(), market_feeds(catalog_market, catalog)
     if catalog:
         attributes = settings_from(config, set).attributes
-        summary.add_catalog(catalog, catalog_format, mapping_of(catalog_maps, "--catalog-map"), attributes)
+        summary.add_catalog(
+            catalog, catalog_format, mapping_of(catalog_maps, "--catalog-map"), attributes, feeds
+        )
     if events:
         summary.add_events(events, format, mapping_of(maps))
     if pairs:
@@ -71,16 +82,19 @@ def _pages(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def _events(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    from facetstream.sources.report import listing
+
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in facts["by_type"].items())
     yield "Read", f"{facts['read']:,} records"
     yield "Kept", f"{facts['kept']:,} events ({kinds}) in {facts['all_sessions']:,} sessions"
     units = f", written as {' and '.join(facts['time_units'])}" if facts["time_units"] else ""
     yield "Time", f"{facts['first']} to {facts['last']}{units}"
+    if facts["by_market"]:
+        yield "Markets", listing(f"{market} ({count:,})" for market, count in facts["by_market"].items())
     yield "Training", facts["advice"]
 
 
 def _catalog(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
-
     yield "Read", f"{facts['read']:,} records"
     yield (
         "Kept",
@@ -93,6 +107,10 @@ def attribute_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """What shoppers will see, and what they will not."""
     from facetstream.sources.report import listing, printable
 
+    for name, market in facts["markets"].items():
+        currencies = listing(filter(None, market["currencies"]))
+        offered = f"{market['available']:,} available, {market['differing']:,} differ from the base"
+        yield "Market", f"{printable(name)}: {offered}" + f", in {currencies}" * bool(currencies)
     yield "Filters", listing(facts["attributes"], most=100) or "none"
     for name, texts in facts["examples"].items():
         yield "Shown", f"{printable(name)}, such as {listing(texts)}"

@@ -19,6 +19,7 @@ def convert(
     map: inputs.Map = None,
     catalog_format: inputs.CatalogFormat = "plain",
     catalog_map: inputs.CatalogMap = None,
+    catalog_market: inputs.CatalogMarket = None,
     config: Config = None,
     set: Set = None,
 ) -> None:
@@ -28,11 +29,14 @@ def convert(
     from facetstream.sources.converting import event_lines, product_lines
     from facetstream.sources.matching import owners_in
 
-    inputs.refuse_to_overwrite(out, [*(events or []), catalog])
+    feeds = inputs.market_feeds(catalog_market, catalog)
+    inputs.refuse_to_overwrite(out, [*(events or []), catalog, *feeds.values()])
     if out and out.is_dir():
         raise UserError(f"--out {out} is a folder. Name a file, such as {out / 'plain.jsonl'}.")
     attributes = settings_from(config, set).attributes
-    products = inputs.load_catalog(catalog, catalog_format, catalog_map, attributes) if catalog else None
+    products = (
+        inputs.load_catalog(catalog, catalog_format, catalog_map, attributes, feeds) if catalog else None
+    )
     if events:
         lines = event_lines(inputs.stream_log(events, format, map), owners_in(products) if products else None)
     elif products:

@@ -17,6 +17,7 @@ def evaluate(
     map: inputs.Map = None,
     catalog_format: inputs.CatalogFormat = "plain",
     catalog_map: inputs.CatalogMap = None,
+    catalog_market: inputs.CatalogMarket = None,
     session_ttl: options.SessionTtl = "14d",
     config: Config = None,
     set: Set = None,
@@ -27,11 +28,12 @@ def evaluate(
     from facetstream.evaluation import evaluate, page, text
     from facetstream.recommender import Recommender
 
+    feeds = inputs.market_feeds(catalog_market, catalog)
     recommender = Recommender.load(
         model, settings_from(config, set), session_ttl=options.milliseconds(session_ttl)
     )
     if catalog:
-        products = inputs.load_catalog(catalog, catalog_format, catalog_map, recommender.attributes)
+        products = inputs.load_catalog(catalog, catalog_format, catalog_map, recommender.attributes, feeds)
         recommender.replace_catalog(products)
     report = evaluate.evaluate(recommender, inputs.load_events(events, format, map).frame)
     if html:

@@ -1,7 +1,7 @@
 """The options for reading a shop's files, and readers that say on standard error what they left out."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -46,6 +46,26 @@ CatalogMap = Annotated[
         metavar="FIELD=PATH",
     ),
 ]
+CatalogMarket = Annotated[
+    list[str] | None,
+    flag("catalog-market", "A market's own feed, such as se=sweden.xml. Repeatable.", metavar="MARKET=FILE"),
+]
+
+
+def market_feeds(assignments: Sequence[str] | None, catalog: Path | None) -> dict[str, Path]:
+    from facetstream.schemas.markets import market_name
+
+    feeds: dict[str, Path] = {}
+    for assignment in assignments or []:
+        name, _, path = map(str.strip, assignment.partition("="))
+        if not (market := market_name(name)) or not path:
+            raise UserError(f"--catalog-market {assignment}: write it as MARKET=FILE, such as se=sweden.xml.")
+        if market in feeds:
+            raise UserError(f"--catalog-market names {market} twice. For several files, name their folder.")
+        feeds[market] = Path(path)
+    if feeds and not catalog:
+        raise UserError("--catalog-market goes with --catalog, which names the base catalogue.")
+    return feeds
 
 
 def mapping_of(assignments: Sequence[str] | None, option: str = "--map") -> dict[str, str]:
@@ -109,13 +129,19 @@ def _by_layout(
 
 
 def load_catalog(
-    path: Path, format: str, maps: Sequence[str] | None, attributes: "AttributeSettings"
+    path: Path,
+    format: str,
+    maps: Sequence[str] | None,
+    attributes: "AttributeSettings",
+    markets: Mapping[str, Path] = {},
 ) -> "ProductTable":
     from facetstream.sources.catalog import read_catalog
     from facetstream.sources.report import listing
 
-    products = read_catalog(path, format, mapping_of(maps, "--catalog-map"), attributes)
+    products = read_catalog(path, format, mapping_of(maps, "--catalog-map"), attributes, markets)
     tell(products.report, len(products), "products")
+    for market, feed in products.feeds.items():
+        tell(feed.report, len(feed), f"products of the market {market}")
     if products.held_back:
         print(f"  Held back from shoppers: {listing(products.held_back)}", file=sys.stderr)
     return products

@@ -40,6 +40,7 @@ def replay(
     map: inputs.Map = None,
     catalog_format: inputs.CatalogFormat = "plain",
     catalog_map: inputs.CatalogMap = None,
+    catalog_market: inputs.CatalogMarket = None,
     prefix: options.Prefix = "facetstream",
     session_ttl: options.SessionTtl = "14d",
     device: options.Device = "auto",
@@ -66,14 +67,15 @@ def replay(
         print(f"Published {publish(batches, cluster, speed):,} events to {cluster.events}.", file=sys.stderr)
         return
     assert model
-    inputs.refuse_to_overwrite(out, [*events, catalog])
+    feeds = inputs.market_feeds(catalog_market, catalog)
+    inputs.refuse_to_overwrite(out, [*events, catalog, *feeds.values()])
     from facetstream.arrays.memory import keep_freed_memory
     from facetstream.serving.service import Service
 
     keep_freed_memory()
     service = Service(model, settings, device=device, session_ttl=options.milliseconds(session_ttl))
     products = (
-        inputs.load_catalog(catalog, catalog_format, catalog_map, service.arms.attributes)
+        inputs.load_catalog(catalog, catalog_format, catalog_map, service.arms.attributes, feeds)
         if catalog
         else None
     )
@@ -101,6 +103,8 @@ def _answer(
             service.arms.replace_catalog(products)
         if products and state:
             record_products(state, products)
+        for sentence in service.recommender.shop.unmatched_rules():
+            print(f"Warning: {sentence}", file=sys.stderr)
         count, skipped = replay(frames, service, store, out, lasting=bool(state))
     if skipped:
         print(f"Went on after the {skipped:,} events that an earlier run answered.", file=sys.stderr)

@@ -18,6 +18,7 @@ def retrain(
     map: inputs.Map = None,
     catalog_format: inputs.CatalogFormat = "plain",
     catalog_map: inputs.CatalogMap = None,
+    catalog_market: inputs.CatalogMarket = None,
     session_ttl: options.SessionTtl = "14d",
     device: options.Device = "auto",
     config: Config = None,
@@ -28,9 +29,10 @@ def retrain(
     from facetstream.operations import retraining
 
     settings, ttl, progress = settings_from(config, set), options.milliseconds(session_ttl), timed_progress()
+    feeds = inputs.market_feeds(catalog_market, catalog)
     require_torch("Retraining")
     settings = retraining.with_exclusions_of(model, settings)
-    products = inputs.load_catalog(catalog, catalog_format, catalog_map, settings.attributes)
+    products = inputs.load_catalog(catalog, catalog_format, catalog_map, settings.attributes, feeds)
     log = inputs.load_events(events, format, map)
     related = inputs.load_pairs(pairs).frame if pairs else None
     outcome = retraining.retrain(

@@ -30,6 +30,7 @@ def train(
     map: inputs.Map = None,
     catalog_format: inputs.CatalogFormat = "plain",
     catalog_map: inputs.CatalogMap = None,
+    catalog_market: inputs.CatalogMarket = None,
     session_ttl: options.SessionTtl = "14d",
     device: options.Device = "auto",
     config: Config = None,
@@ -45,10 +46,11 @@ def train(
     from facetstream.operations.training import train_model
 
     settings, ttl, progress = settings_from(config, set), options.milliseconds(session_ttl), timed_progress()
+    feeds = inputs.market_feeds(catalog_market, catalog)
     require_torch("Training")
     check_target(out)
     report = train_model(
-        inputs.load_catalog(catalog, catalog_format, catalog_map, settings.attributes),
+        inputs.load_catalog(catalog, catalog_format, catalog_map, settings.attributes, feeds),
         inputs.load_events(events, format, map).frame if events else None,
         inputs.load_pairs(pairs).frame if pairs else None,
         out,

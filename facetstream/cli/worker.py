@@ -36,6 +36,7 @@ def worker(
     from facetstream.agents.worker import Worker
     from facetstream.serving.learner import Learner
     from facetstream.serving.reloading import Reloader, apply_live_products
+    from facetstream.serving.rules_file import RulesFile
     from facetstream.serving.service import Service
     from facetstream.sources.messages import MessageReader
     from facetstream.streams.cluster import Cluster, run
@@ -49,7 +50,8 @@ def worker(
     cluster, reader = Cluster(broker, prefix, settings.kafka), MessageReader(format, mapping_of(map))
     listener = listen(http, settings) if http else None
     service = Service(model, settings, device=device, session_ttl=ttl, lasting=True)
-    reloader = Reloader(service, partial(apply_live_products, state))
+    rules = RulesFile(service, config, partial(settings_from, config, set))
+    reloader = Reloader(service, partial(apply_live_products, state), rules=rules)
     running = Worker(
         service,
         cluster,

@@ -47,7 +47,7 @@ class Counter:
         activity = with_rows(self._trained.products.copy(), len(self._catalog))
         self._counts = LiveCounts.starting_from(activity, len(self._catalog.vocabulary))
         find_leaders(self._counts, self._catalog.values)
-        self._witnesses, self._waiting = np.full(WITNESSES, int(activity[0, STAMP])), NO_LESSONS
+        self._witnesses, self._waiting = np.full(WITNESSES + 1, int(activity[0, STAMP])), NO_LESSONS
         self.learned = 0
         """How many lessons were counted since."""
 
@@ -83,17 +83,17 @@ class Counter:
 
 @kernel
 def believed_since(table: Array, first_new: int, witnesses: Array) -> Array:
-    """By lesson, the first new one from itself on at which its time is believed, or their number if none."""
-    clocks, since = np.zeros(len(table), np.int64), np.full(len(table), len(table))
+    """By lesson, the first new one from itself on at which its time is believed, or their number if none.
+
+    `witnesses` has the last openings' times, and then the latest that they have ever borne out.
+    """
+    clocks, since = np.zeros(len(table), np.int64), np.empty(len(table), np.int64)
     for n in range(first_new, len(table)):
         if table[n, ACTS] & OPENED:
-            for place in range(len(witnesses)):
-                witnesses[place] = witnesses[place + 1] if place + 1 < len(witnesses) else table[n, WHEN]
-        clocks[n] = witnesses.min() + SLACK
-    latest = clocks.max() if len(clocks) else 0
+            for place in range(WITNESSES):
+                witnesses[place] = witnesses[place + 1] if place + 1 < WITNESSES else table[n, WHEN]
+            witnesses[-1] = max(witnesses[-1], witnesses[:-1].min())
+        clocks[n] = witnesses[-1] + SLACK
     for n in range(len(table)):
-        for later in range(max(n, first_new), len(table) if table[n, WHEN] <= latest else 0):
-            if table[n, WHEN] <= clocks[later]:
-                since[n] = later
-                break
+        since[n] = max(n, first_new, np.searchsorted(clocks, table[n, WHEN]))
     return since

@@ -15,6 +15,7 @@ from facetstream.evaluation.scored import Scored
 from facetstream.evaluation.verdict import verdict_on, warnings_of
 from facetstream.recommender import Recommender
 from facetstream.schemas.errors import UserError
+from facetstream.schemas.settings.rules import Rules
 
 _LENGTHS = {
     "first event": (1, 1),
@@ -60,11 +61,30 @@ def evaluate(recommender: Recommender, events: pl.DataFrame, *, check_overlap: b
             method: _coverage(offers, len(model.catalog.vocabulary)) for method, offers in on_views.items()
         },
         leads=leads,
+        rules=_effect_of_rules(recommender, events),
         slices=list(_slices(scored, scores, model.counts)),
         verdict=verdict,
         advice=advice,
-        warnings=list(warnings_of(scored.log, last_trained)),
+        warnings=[*warnings_of(scored.log, last_trained), *recommender.shop.unmatched_rules()],
     )
+
+
+def _effect_of_rules(recommender: Recommender, events: pl.DataFrame) -> Measures:
+    """A campaign is judged before it runs, so its dates are set aside."""
+    rules, scored = recommender.settings.rules, []
+    if rules == (none := Rules(discovery=rules.discovery)):
+        return {}
+    try:
+        for trial in rules.at_all_times(), none:
+            recommender.use_rules(trial)
+            scored.append(Scored(recommender, events))
+    finally:
+        recommender.use_rules(rules)
+    ruled, free = scored
+    names = [name for name in HEADLINES if name in ruled.scores]
+    return {
+        name: found for name in names if (found := ruled.mean(name, ruled.scores[name] - free.scores[name]))
+    }
 
 
 def _measures(

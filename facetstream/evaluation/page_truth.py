@@ -67,8 +67,7 @@ class ShelfTruth:
         cases = shopping.cases.take(firsts[:: len(firsts) // _MOST_ARRIVALS + 1])
         # A purchase has no page, so a session may have met a product before its first case.
         cases = cases.take(cases.steps == (cases.requests.pages != PAGE_NAMES.index("results")))
-        unknown = cases.requests.emptied()
-        cases = cases._replace(requests=unknown._replace(ruled_out=unknown.baskets))
+        cases = cases._replace(requests=cases.requests.emptied())
         return cls(cases, shopping.log.items[shopping.log.firsts[cases.sessions]], "picks_hit")
 
     def scores(self, offers: Shelved) -> dict[str, Array]:

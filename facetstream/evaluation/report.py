@@ -69,6 +69,8 @@ class Report(BaseModel):
     coverage: dict[str, dict[str, float]]
     """By method and target, the share of all values that were ever offered."""
     leads: dict[str, Lead]
+    rules: Measures = {}
+    """What the shop's rules add to each measure, as if they all ran throughout the log. Below 0 is a cost."""
     slices: list[Slice]
     verdict: Verdict
     advice: str

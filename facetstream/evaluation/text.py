@@ -47,6 +47,9 @@ def page_tables(report: Report, *, short: bool = False) -> Iterator[tuple[str, R
         if rows := _measure_rows(report, names):
             coverage = _coverage_rows(report) if page == "product" and not short else []
             yield title.format(count), rows + coverage
+    if report.rules:
+        effects = [[name, with_margin(effect, "+")] for name, effect in report.rules.items()]
+        yield "Your rules, run throughout", [["", "against no rules"], *effects]
 
 
 def _measure_rows(report: Report, names: list[str]) -> Rows:

@@ -131,6 +131,10 @@ def load_model(folder: Path, device: DeviceName = "cpu", *, mapped: bool = False
     }
     counts, pages, embeddings, terms, ex3, neighbours, activity = (table(*named) for named in _TABLES.items())
 
+    def products() -> Iterator[Product]:
+        with closing(ProductFile(folder)) as file:
+            yield from (Product.model_validate_json(json) for _, json in file.items() if json)
+
     def open_index() -> Index:
         with files.handed_over(INDEX) as path:
             return Index(manifest.sizes.vector, path)
@@ -140,7 +144,18 @@ def load_model(folder: Path, device: DeviceName = "cpu", *, mapped: bool = False
         migration.current_runtime(manifest, open_runtime(device, manifest, files.read)),
     )
     return Model(
-        manifest, catalog, counts, pages, neighbours, embeddings, terms, ex3, runtime, open_index, activity
+        manifest,
+        catalog,
+        counts,
+        pages,
+        neighbours,
+        embeddings,
+        terms,
+        ex3,
+        runtime,
+        open_index,
+        activity,
+        products,
     )
 
 

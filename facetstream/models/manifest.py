@@ -33,6 +33,7 @@ class Learned(BaseModel):
     pairs: int = 0
     purchases: int = 0
     co_purchases: int = 0
+    has_markets: bool = False
     last_session_start: int | None = None
     """In milliseconds."""
     labels: str = "co_views"

@@ -1,6 +1,6 @@
 """A model in memory."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from facetstream.models.ex3.neighbours import Neighbours
 from facetstream.models.ex3.terms import TermWeights
 from facetstream.models.manifest import Manifest
 from facetstream.models.runtimes.base import Runtime
+from facetstream.schemas.product import Product
 
 NEWCOMERS = 2
 
@@ -45,6 +46,8 @@ class Model:
     runtime: Runtime
     open_index: Callable[[], Index]
     activity: TrainedActivity
+    products: Callable[[], Iterable[Product]] = tuple
+    """Reads them as they were trained on, for what the tables lack: markets, details, other attributes."""
     newcomers: Array = field(default_factory=lambda: np.zeros((1, NEWCOMERS), np.int32))
     """By product, some like it that came after training."""
 

@@ -67,9 +67,10 @@ def train_model(
     trainer.fit()
     held_out, report = trainer.data.check_events, None
     if held_out["type"].is_in(["view", "cart"]).any():
+        bare = Settings.model_construct(groups=settings.groups, wording=settings.wording)
         # Frozen, since the counter has had these sessions already.
         report = evaluate(
-            Recommender(trainer.model, settings, session_ttl).frozen(), held_out, check_overlap=False
+            Recommender(trainer.model, bare, session_ttl).frozen(), held_out, check_overlap=False
         )
     trainer.catch_up()
     trainer.save(out, settings.attributes.over(AttributeSettings(exclude=list(products.held_back))))

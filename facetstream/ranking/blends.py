@@ -11,6 +11,7 @@ from facetstream.ranking.context import Context
 from facetstream.ranking.narrowing import PageValues
 from facetstream.ranking.registry import Features
 from facetstream.ranking.shortlist import Shortlist
+from facetstream.state.histories import TARGETS
 
 PRODUCTS = Features[Candidates]()
 """Each candidate's chance of being viewed, bought or taken up next."""
@@ -39,6 +40,7 @@ BLENDS: dict[str, Features[Any]] = {
     "picks": PICKS,
     **{f"learning_{name}": features for name, features in LEARNING.items()},
 }
+_TARGETS = {"candidates": TARGETS, "values": 2}
 
 
 class Scored(NamedTuple):
@@ -60,7 +62,7 @@ def scored(blend: str, context: Context, entries: Any) -> Scored:
     if not (context.learning and blend in LEARNING):
         return _scored(blend, context, entries)
     learning = _scored(f"learning_{blend}", context, entries)
-    if f"learning_{blend}" in context.model.manifest.features:
+    if f"learning_{blend}" in context.blends:
         return learning
     frozen = _scored(blend, context, entries)
     frozen.chances[..., : learning.chances.shape[2]] += learning.chances
@@ -70,16 +72,17 @@ def scored(blend: str, context: Context, entries: Any) -> Scored:
 def _scored(blend: str, context: Context, entries: Any) -> Scored:
     """A blend that the model lacks goes by its first weights."""
     features, numbers, manifest = BLENDS[blend], entries[0], context.model.manifest
-    if names := manifest.features.get(blend):
+    if names := context.blends.get(blend):
         found = features.compute(names, context, entries, numbers)
         [chances] = context.model.runtime.run(blend, *blend_inputs(found, manifest.floors.get(blend)))
         for name in filter(names.__contains__, features.assured):
             own = chances[..., : numbers.shape[1]]
             np.maximum(own, found[:, None, names.index(name)], out=own)
         return Scored(numbers, found, chances)
-    found = features.compute(list(features.first_weights), context, entries, numbers)
-    weights = np.array(list(features.first_weights.values()), np.float32)
-    return Scored(numbers, found, (found * weights[:, None]).sum(1, keepdims=True))
+    weights = features.counted_weights if context.plain else features.first_weights
+    found = features.compute(list(weights), context, entries, numbers)
+    chances = (found * np.array(list(weights.values()), np.float32)[:, None]).sum(1, keepdims=True)
+    return Scored(numbers, found, chances.repeat(_TARGETS.get(blend, 1), 1))
 
 
 def as_on_product_page(context: Context, candidates: Candidates) -> Scored:

@@ -14,9 +14,9 @@ from facetstream.counts.live import LiveCounts
 from facetstream.counts.tables import COMMONNESS, EVIDENCE, STICKINESS, Counts
 from facetstream.models.attribert.inputs import by_bucket, tokenise
 from facetstream.models.model import Model
+from facetstream.ranking.campaigns import Campaign
 from facetstream.ranking.lately import Asked, Known, Lately, lately
 from facetstream.ranking.requests import PAGE_NAMES, Requests
-from facetstream.ranking.rules import Assortment
 from facetstream.state.histories import TARGETS, Histories
 
 RECENT = 10
@@ -29,18 +29,19 @@ class Context:
     def __init__(
         self,
         model: Model,
-        assortment: Assortment,
+        campaign: Campaign,
         requests: Requests,
         lately: Lately | None = None,
         *,
-        blind: bool = False,
+        plain: bool = False,
     ) -> None:
-        """Without `lately` it is frozen. A `blind` one ranks as if nothing were known of the shoppers."""
-        self._lately, self.learning = lately, lately is not None
-        self.model, self.assortment = model, assortment
-        self.requests = requests.emptied() if blind else requests
-        self.histories, self.seen = self.requests.histories, requests.histories.items
-        self.values, self.counts, self.pages = model.catalog.values, model.counts, model.pages
+        """Without `lately` it is frozen. A `plain` one goes by counts and first weights alone."""
+        self._lately, self.learning, self.plain = lately, lately is not None, plain
+        self.model, self.campaign, self.assortment = model, campaign, campaign.assortment
+        self.blends = {} if plain else model.manifest.features
+        """The features of each that was learned."""
+        self.requests, self.histories = requests, requests.histories
+        self.values, self.counts, self.pages = self.assortment.market.values, model.counts, model.pages
         self._results: dict[tuple[object, ...], tuple[Any, object]] = {}
 
     def __len__(self) -> int:
@@ -65,7 +66,7 @@ class Context:
         per_value = settings.tokens == "value"
         table = model.embeddings.values if per_value else model.embeddings.products
         states = np.zeros((len(self), TARGETS, settings.width), np.float32)
-        if model.manifest.settings.signals != "counts":
+        if model.manifest.settings.signals != "counts" and not self.plain:
             tokens, marks, buckets = tokenise(self.histories, self.values, settings.history, per_value)
             for length, chosen in by_bucket(buckets):
                 inputs = tokens[chosen, :length], marks[chosen, :length]
@@ -85,7 +86,7 @@ class Context:
 
 def read_counts(
     model: Model,
-    assortment: Assortment,
+    offered: Array,
     requests: Requests,
     positions: Array,
     lessons: Array,
@@ -105,7 +106,7 @@ def read_counts(
         model.counts.values[:, COMMONNESS],
         model.ex3.vectors,
         model.counts.products[:, EVIDENCE],
-        assortment.products,
+        offered,
     )
     return lately(asked, lessons, counts, known)
 

@@ -31,14 +31,23 @@ def most_relevant(context: Context, items: Array, chances: Array, size: int) -> 
     """Products and their relevance, by [request, place] and padded with zeros."""
     requests, assortment, model = context.requests, context.assortment, context.model
     limits = Limits(
-        *(assortment.products, context.seen, requests.ruled_out),
+        *(assortment.products, requests.histories.items, requests.ruled_out),
         *(assortment.binding, context.values, model.catalog.vocabulary.attributes),
     )
+    chances = context.campaign.boosted(items, chances)
     newcomers = model.newcomers.take(requests.pivots, 0, mode="clip")
     if context.learning:
         newcomers *= context.lately.activity[newcomers, MET_LONG] < _INTRODUCED
     items = np.concatenate([newcomers, items], axis=1)
-    return fill_pool(requests.pivots, items, chances, limits, size)
+    pool = fill_pool(requests.pivots, items, chances, limits, size)
+    if not context.campaign.pins:
+        return pool
+    # A pin is put through the same limits as any candidate.
+    pins = np.tile(np.fromiter(context.campaign.pins, np.int32), (len(context), 1))
+    allowed, _ = fill_pool(requests.pivots, pins, np.ones(pins.shape, np.float32), limits, pins.shape[1])
+    return context.campaign.with_pins(
+        *pool, [list(context.campaign.pins.keys() - set(row)) for row in allowed.tolist()]
+    )
 
 
 @kernel

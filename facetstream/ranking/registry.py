@@ -72,6 +72,10 @@ class Features[Entries]:
         return {name: feature.weight for name, feature in self.all.items() if feature.weight}
 
     @cached_property
+    def counted_weights(self) -> dict[str, float]:
+        return {name: one for name, one in self.first_weights.items() if self.all[name].origin != "networks"}
+
+    @cached_property
     def assured(self) -> list[str]:
         return [name for name, feature in self.all.items() if feature.assured]
 

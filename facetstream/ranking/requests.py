@@ -54,16 +54,11 @@ class Requests(NamedTuple):
         return Requests(*columns)
 
     def emptied(self) -> "Requests":
-        """As if nothing were known of the shoppers' tastes."""
-        nothing = Ragged(self.wanted.data, 0 * self.wanted.bounds)
-        return self._replace(
-            histories=self.histories.emptied(),
-            baskets=nothing,
-            wanted=nothing,
-            shown=nothing,
-            opened=nothing,
-            ages=nothing,
-        )
+        """As if from shoppers who have only just arrived."""
+        (items, kinds, anchors, pauses), none = self.histories, 0 * self.wanted.bounds
+        histories = Histories(Ragged(items.data, none), Ragged(kinds.data, none), 0 * anchors, 0 * pauses)
+        lists: dict[str, Any] = {name: Ragged(self.wanted.data, none) for name in _LISTS}
+        return self._replace(histories=histories, **lists)
 
 
 _LISTS = Requests._fields[Requests._fields.index("baskets") :]
@@ -74,9 +69,13 @@ Subject = tuple[str, Entry, int, list[str] | None]
 def entry_of(event: Event, catalog: Catalog) -> Entry:
     """An event as a session remembers it: by its product's own id, so that state outlives models."""
     if event.type == "search":
-        return search_entry(event)
-    row = catalog.rows.get(event.item_id or "") or catalog.rows.get(event.parent_id or "")
-    return [event.event_id, event.timestamp, event.type, catalog.item_ids[row] if row else event.item_id]
+        entry = search_entry(event)
+    else:
+        row = catalog.rows.get(event.item_id or "") or catalog.rows.get(event.parent_id or "")
+        entry = [event.event_id, event.timestamp, event.type, catalog.item_ids[row] if row else event.item_id]
+    if event.market or event.locale:
+        entry.append({"market": event.market, "locale": event.locale})
+    return entry
 
 
 class RequestList:

@@ -23,6 +23,7 @@ from facetstream.ranking.context import RECENT, Context
 from facetstream.ranking.lately import COUNT, FOUND, FROM, HOW, Lately
 from facetstream.ranking.partners import AT, OWN, STEP, WAY, partners
 from facetstream.ranking.pool import rule_out
+from facetstream.ranking.requests import PAGE_NAMES
 from facetstream.ranking.similarity import Kinds, category_of, is_like, kinds
 
 SHELF = 10
@@ -52,6 +53,8 @@ def complements(context: Context, candidates: Candidates, chances: Array) -> She
         requests.baskets, candidates.items, scores, context.pages, context.once(kinds)
     )
     items, scores = arranged(candidates.items, scores, np.zeros_like(candidates.items))
+    if PAGE_NAMES[requests.pages[0]] == "cart":  # On the product page, pins go into the groups.
+        items, scores = _with_pins(context, items, scores)
     because, together, ordered, with_similar = linked(
         context.once(partners), requests.baskets, context.pages.companions, chosen := indexed(items, scores)
     )
@@ -73,13 +76,22 @@ def no_complements(context: Context) -> Shelf:
 def picks(context: Context, candidates: Candidates, chances: Array) -> Shelf:
     leaves = leaves_of(candidates.items, context.once(kinds))
     items, scores = arranged(candidates.items, _offered(context, candidates, chances), leaves)
+    items, scores = _with_pins(context, items, scores)
     reasons = np.maximum(_popular(context, items), as_met(context.recent, items, context.once(kinds)))
     return Shelf(items, scores, reasons, 0 * items)
 
 
 def _offered(context: Context, candidates: Candidates, chances: Array) -> Array:
     scores = (chances + np.float32(1e-9)) * context.assortment.products[candidates.items]
+    scores = context.campaign.boosted(candidates.items, scores)
     return without_owned(context.requests.ruled_out, candidates.items, scores)
+
+
+def _with_pins(context: Context, items: Array, scores: Array) -> tuple[Array, Array]:
+    if not context.campaign.pins:
+        return items, scores
+    owned = [context.requests.ruled_out.row(i).tolist() for i in range(len(context))]
+    return context.campaign.with_pins(items, scores, owned)
 
 
 def _popular(context: Context, items: Array) -> Array:

@@ -23,10 +23,23 @@ class Refinement(Strict):
     """A range's upper bound, excluded."""
 
 
-class Alternative(Strict):
-    """A product in a group."""
+class Offered(Strict):
+    """A product in an answer. Its details are there with `output.details`, where they are known."""
 
     item_id: str
+    title: str | None = None
+    url: str | None = None
+    image: str | None = None
+    price: float | None = None
+    """The lowest, at the event's time and in its market."""
+    currency: str | None = None
+    pinned: bool = False
+    """A rule of the shop's put it there."""
+
+
+class Alternative(Offered):
+    """A product in a group."""
+
     value: str
     """The product's value of the group's attribute."""
     text: str = ""
@@ -45,18 +58,15 @@ class Group(Strict):
     items: list[Alternative]
 
 
-class Result(Strict):
-    """One of a search's results."""
+class Result(Offered):
+    """One of a search's results, by the id that the event gave."""
 
-    item_id: str
-    """As the event gave it."""
     score: float
 
 
-class Pick(Strict):
+class Pick(Offered):
     """A product for the home page."""
 
-    item_id: str
     explanation: str
     score: float
 
@@ -82,6 +92,8 @@ class Recommendation(Strict):
     arm: Literal["model", "holdout"] | None = None
     """Which side of a holdout answered, while one runs."""
     page: Page = "product"
+    market: str | None = None
+    """Unless it is the base catalogue."""
     pivot: str | None
     """The viewed product. Only the product page has one."""
     fallback: Literal["session", "popular"] | None = None

@@ -1,18 +1,19 @@
 """The catalogue of a server without Kafka: a file, which the shop may replace at any time."""
 
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 
 import orjson
 
-from facetstream.catalog.feeds import LATELY, FeedHistory, Verdict, json_of, judge, summary_of
+from facetstream.catalog.feeds import LATELY, FeedHistory, Verdict, files_of, json_of, judge, summary_of
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.serving.arms import Arms
 from facetstream.sources.catalog import ProductTable
+from facetstream.sources.catalog.market_options import BASE
 from facetstream.state.folder import StateFolder, digest_of
 from facetstream.state.products import FILE_NAME, ProductFile
 from facetstream.state.session import now
@@ -29,15 +30,19 @@ def record_products(state: Path, products: Iterable[Product]) -> None:
 class CatalogFile:
     """The last accepted feed is kept in the state folder, and serves in place of one that is refused."""
 
-    def __init__(self, path: Path, read: ReadFeed, state: Path, model: Path) -> None:
+    def __init__(
+        self, path: Path, read: ReadFeed, state: Path, model: Path, markets: Mapping[str, Path] = {}
+    ) -> None:
+        """`markets` are the markets' own feeds, which `read` takes in with the main one."""
         self._path, self._read, self._folder, self._model = path, read, StateFolder(state), model
-        self.watched = [path, self._folder.accepted_feed]
+        self._files = {BASE: path, **markets}
+        self.watched = [*self._files.values(), self._folder.accepted_feed]
 
     def apply(self, arms: Arms) -> str | None:
         """Returns why the file is refused, if it is."""
         remembered = self._folder.manifest().get("feeds")
         history, live = (
-            (FeedHistory(**orjson.loads(remembered)), _products_in(self._folder.path))
+            (FeedHistory.of(orjson.loads(remembered)), _products_in(self._folder.path))
             if remembered
             else (FeedHistory(), {})
         )
@@ -57,17 +62,21 @@ class CatalogFile:
             arms.replace_catalog(list(map(Product.model_validate_json, live.values())))
         arms.update_catalog(verdict.products)
         record_products(self._folder.path, verdict.products.values())
+        refused = [str(self._files[market]) for market in verdict.refusals]
         return (
-            f"{self._path} is refused, but for what it marks as sold out: {verdict.refusal}. "
-            f"If it is right, run `facetstream catalog accept {self._path} --state {self._folder.path}`."
+            f"{' with '.join(refused)} is refused, but for what it marks as sold out: {verdict.refusal}. "
+            f"If it is right, run `facetstream catalog accept {' '.join(refused)} "
+            f"--state {self._folder.path}`."
         )
 
     def _judge(self, feed: ProductTable, live: dict[str, bytes], history: FeedHistory) -> Verdict:
-        last = Product.model_validate_json(live[feed.last_id]) if feed.last_id in live else None
+        last_ids = {file.last_id for file in files_of(feed).values()} & live.keys()
+        last = {item_id: Product.model_validate_json(live[item_id]) for item_id in last_ids}
         summaries = {item_id: summary_of(json) for item_id, json in live.items()}
         accepted = self._folder.accepted_feed
-        is_whole = accepted.exists() and accepted.read_text() == digest_of(self._path)
-        return judge(feed, summaries, last, history, now(), is_whole=is_whole)
+        digests = accepted.read_text().split() if accepted.exists() else []
+        vouched = [market for market, path in self._files.items() if digests and digest_of(path) in digests]
+        return judge(feed, summaries, last, history, now(), vouched=vouched)
 
     def _lately_trained(self, arms: Arms) -> dict[str, bytes]:
         """Before any feed, the model's catalogue counts as one that was accepted when it was trained."""

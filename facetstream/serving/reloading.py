@@ -1,4 +1,4 @@
-"""Takes up a changed model folder or catalogue file while the old one serves on."""
+"""Takes up a changed model folder, catalogue file or rules while the old one serves on."""
 
 import asyncio
 import gc
@@ -6,13 +6,14 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 from facetstream.arrays.memory import release_freed_memory
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
 from facetstream.serving.arms import Arms
+from facetstream.serving.rules_file import RulesFile
 from facetstream.serving.service import Service
 from facetstream.serving.snapshots import signature
 from facetstream.state.products import FILE_NAME, ProductFile
@@ -20,6 +21,7 @@ from facetstream.state.products import FILE_NAME, ProductFile
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS, _RETRY_SECONDS = 0.5, 60
+_FIRST_REPORT, _LOOKS_A_REPORT = 2, 120  # On the rules. The catalogue may have changed under them.
 _PRODUCTS_AT_ONCE = 20_000
 
 
@@ -29,12 +31,14 @@ class Reloader:
         service: Service,
         prepare: Callable[[Arms], str | None] | None = None,
         files: Sequence[Path] = (),
+        rules: RulesFile | None = None,
     ) -> None:
         """`prepare` brings new arms up to today's catalogue, in another thread.
 
         It reads `files`, and gives the reason if it has refused them, which holds up no model.
         """
         self._service, self._prepare = service, prepare
+        self.rules = rules or RulesFile(service)
         self._watched = [*service.folders, *files]
         self._tried = [*service.signatures, *map(signature, files)]
         self.outcomes = Counter[str](loaded=0, refused=0)
@@ -43,8 +47,12 @@ class Reloader:
 
     async def run(self) -> None:
         seen = self._tried
-        while True:
+        for looks in count():
             await asyncio.sleep(_POLL_SECONDS)
+            if self.rules.look():
+                await self.reload()
+            if looks % _LOOKS_A_REPORT == _FIRST_REPORT:
+                self.rules.report()
             # In a thread, since models often lie on a network's disk.
             before, seen = seen, await asyncio.to_thread(list, map(signature, self._watched))
             # What is still being written changes between two looks.
@@ -80,6 +88,7 @@ class Reloader:
         finally:
             service.missed = None
         _free_old_arms()
+        self.rules.report()
 
     def _load(self, files_changed: bool) -> tuple[Arms, str | None]:
         try:

@@ -10,11 +10,13 @@ from facetstream.answers.batch import Answers
 from facetstream.counts.lessons import Lessons
 from facetstream.models.folder import load_model
 from facetstream.models.runtimes.base import DeviceName
+from facetstream.ranking.reports import refuse_misspelt_limits
 from facetstream.recommender import Recommender
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.event import Event
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings import Settings
+from facetstream.schemas.settings.rules import Rules
 from facetstream.serving.advice import retraining_advice
 from facetstream.serving.arms import Arms
 from facetstream.serving.snapshots import last_good, signature, snapshot
@@ -67,7 +69,8 @@ class Service:
         return Arms(ready(self.folders[0], "model"), ready(self.folders[-1], "holdout"))
 
     def _ready(self, folder: Path, arm: str | None, source: Path | None = None) -> Recommender:
-        device, baseline = self._device, arm == "holdout" and len(self.folders) == 1
+        device = self._device
+        baseline = self.settings.holdout.answers if arm == "holdout" and len(self.folders) == 1 else None
         with (
             snapshot(folder, source or folder, device)
             if self._lasting
@@ -108,6 +111,17 @@ class Service:
         for callback in self.on_step:
             callback(events, answers, time.perf_counter() - started)
         return written, answers.lessons
+
+    def use_rules(self, rules: Rules) -> bool:
+        """False if they name an attribute that only newly loaded arms will have. Raises `UserError`."""
+        for arm in self.arms.all:
+            refuse_misspelt_limits(rules, arm.model.catalog)
+        self.settings = self.settings.model_copy(update={"rules": rules})
+        if any(arm.shop.untrained_attributes(rules, arm.attributes) for arm in self.arms.all):
+            return False
+        for arm in self.arms.all:
+            arm.use_rules(rules)
+        return True
 
     def update_catalog(self, changes: Mapping[str, Product | None]) -> None:
         self.arms.update_catalog(changes)

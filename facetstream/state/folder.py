@@ -61,9 +61,9 @@ class StateFolder:
         """Add to the manifest."""
         _write_whole(self._manifest, orjson.dumps({**self.manifest(), "format": FORMAT, **facts}))
 
-    def accept_feed(self, feed: Path) -> None:
-        """For the folder's server, which then takes a catalogue file of just this content unquestioned."""
-        _write_whole(self.accepted_feed, digest_of(feed).encode())
+    def accept_feed(self, *feeds: Path) -> None:
+        """For the folder's server, which then takes catalogue files of just this content unquestioned."""
+        _write_whole(self.accepted_feed, "\n".join(map(digest_of, feeds)).encode())
 
     def adopt(self, broker: str, prefix: str, model: Path) -> None:
         """Lock it for a worker, to which all that it holds is a copy of what Kafka has."""

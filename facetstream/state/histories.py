@@ -27,8 +27,3 @@ class Histories(NamedTuple):
         return Histories(
             self.items.take(chosen), self.kinds.take(chosen), self.anchors[chosen], self.pauses[chosen]
         )
-
-    def emptied(self) -> "Histories":
-        """As if nothing were known of any of the shoppers."""
-        items, kinds = (Ragged(rows.data, 0 * rows.bounds) for rows in self[:2])
-        return Histories(items, kinds, 0 * self.anchors, 0 * self.pauses)

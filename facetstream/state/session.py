@@ -17,7 +17,8 @@ DEFAULT_TTL = 14 * DAY
 FAR_AHEAD = 90 * DAY
 
 # [event id or None, milliseconds, type, product id or None], and for a search a digest of what was asked,
-# its filters and its results. A list, since it is stored as JSON as it is.
+# its filters and its results. Last, if it has either, its market and locale as an object.
+# A list, since it is stored as JSON as it is.
 Entry = list[Any]
 EVENT_ID, TIME, TYPE, ITEM, DIGEST, FILTERS, RESULTS = range(7)
 _time_of = itemgetter(TIME)
@@ -36,7 +37,12 @@ def identity(entry: Entry) -> tuple[Any, ...]:
     """Equal for an event and its repeats. Without an id, its time and its digest tell it apart."""
     if entry[EVENT_ID]:
         return entry[TYPE], entry[ITEM], entry[EVENT_ID]
-    return entry[TYPE], entry[ITEM], entry[TIME], *entry[DIGEST:FILTERS]
+    return entry[TYPE], entry[ITEM], entry[TIME], *(entry[DIGEST:FILTERS] if entry[TYPE] == "search" else ())
+
+
+def audience_of(entry: Entry) -> dict[str, str | None]:
+    """Its `market` and `locale`, or nothing."""
+    return entry[-1] if type(entry[-1]) is dict else {}
 
 
 def owned(entries: Iterable[Entry]) -> tuple[dict[str, Entry], dict[str, Entry]]:

@@ -85,7 +85,7 @@ def trained_page(
         with closing(ProductFile(model)) as products:
             for item_id, json in products.after(after):
                 page.summaries[item_id] = summary_of((json or "{}").encode())
-                size += len(orjson.dumps(item_id)) + _SUMMARY_BYTES
+                size += len(orjson.dumps([item_id, page.summaries[item_id].markets])) + _SUMMARY_BYTES
                 if most_bytes is not None and size > most_bytes:
                     break
             with suppress(KeyError):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import orjson
 
-from facetstream.catalog.feeds import FeedHistory, Summary, json_of, judge, summary_of
+from facetstream.catalog.feeds import FeedHistory, Summary, files_of, json_of, judge, summary_of
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings.attributes import AttributeSettings
@@ -39,8 +39,8 @@ class _Live:
     """The model's products, with the topic laid over them."""
 
     summaries: dict[str, Summary]
-    last: Product | None
-    """The feed's last product."""
+    last: dict[str, Product | None]
+    """The last product of each file that may be cut."""
     history: FeedHistory = field(default_factory=FeedHistory)
     partitions: dict[str, int] = field(default_factory=dict)
     """Each product's, since the shop's producer may hash keys its own way."""
@@ -62,13 +62,16 @@ async def push_feed(
         known = bool(model) or await topics.has_workers()
     trained = await _trained(cluster, model) if known else TrainedProducts()
     feed = read(trained.attributes)
-    last = (
-        (await _trained(cluster, model, feed.last_id)).product
-        if known and feed.report.ends_mid_line
-        else None
+    files = files_of(feed)
+    last = {
+        file.last_id: (await _trained(cluster, model, file.last_id)).product if known else None
+        for file in files.values()
+        if file.report.ends_mid_line
+    }
+    live = await _with_topic(cluster, _Live(trained.summaries, last))
+    verdict = judge(
+        feed, live.summaries, live.last, live.history, now(), vouched=files if allow_removals else ()
     )
-    live = await _with_topic(cluster, _Live(trained.summaries, last), feed.last_id)
-    verdict = judge(feed, live.summaries, live.last, live.history, now(), is_whole=allow_removals)
     if large := next(
         (item_id for item_id, json in verdict.changed.items() if len(json) > MAX_MESSAGE_BYTES), None
     ):
@@ -121,7 +124,7 @@ async def _trained(cluster: Cluster, model: Path | None, product_id: str = "") -
         raise UserError("The workers do not say what their model holds. Try again, or add --model.") from None
 
 
-async def _with_topic(cluster: Cluster, live: _Live, last_id: str) -> _Live:
+async def _with_topic(cluster: Cluster, live: _Live) -> _Live:
     notes: set[bytes] = set()
     async with open_reader(cluster, cluster.catalog) as reader:
         async for run in reader.until_end():
@@ -130,11 +133,12 @@ async def _with_topic(cluster: Cluster, live: _Live, last_id: str) -> _Live:
                 with suppress(ValueError, Rejected):
                     item_id, product = change_in(record)
                     live.partitions[item_id] = record.partition
-                    live.last = product if item_id == last_id else live.last
+                    if item_id in live.last:
+                        live.last[item_id] = product
                     if product:
                         live.summaries[item_id] = summary_of(json_of(product))
                     else:
                         live.summaries.pop(item_id, None)
-    with suppress(ValueError, TypeError, LookupError):
-        live.history = FeedHistory(**max(map(orjson.loads, notes), key=lambda note: note[0])[1])
+    with suppress(ValueError, TypeError, LookupError, AttributeError):
+        live.history = FeedHistory.of(max(map(orjson.loads, notes), key=lambda note: note[0])[1])
     return live

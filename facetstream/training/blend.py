@@ -13,8 +13,8 @@ from facetstream.models.linking import complete_neighbours
 from facetstream.models.model import Model
 from facetstream.models.networks import Networks
 from facetstream.ranking.blends import BLENDS
+from facetstream.ranking.campaigns import Campaign
 from facetstream.ranking.context import Context
-from facetstream.ranking.rules import Assortment
 from facetstream.training.cases import Shopping
 from facetstream.training.data import TrainingData
 from facetstream.training.examples import COURSES
@@ -29,8 +29,8 @@ Examples = tuple[Array, ...]
 
 
 class BlendTrainer:
-    def __init__(self, networks: Networks, model: Model, assortment: Assortment, run: TrainingRun) -> None:
-        self._networks, self._model, self._assortment, self._run = networks, model, assortment, run
+    def __init__(self, networks: Networks, model: Model, campaign: Campaign, run: TrainingRun) -> None:
+        self._networks, self._model, self._campaign, self._run = networks, model, campaign, run
         for name, features in model.manifest.features.items():
             weights = [BLENDS[name].all[feature].weight for feature in features]
             self._scorer(name).start_from(weights, self._ignored(name))
@@ -101,11 +101,17 @@ class BlendTrainer:
         complete_neighbours(self._model, cases.requests.histories.items.flat()[1], self._run.threads)
         cases = cases.take(np.argsort(cases.positions, kind="stable"))
         lately = (
-            stream.read(self._model, self._assortment, cases.requests, cases.positions, self._run.random)
+            stream.read(
+                self._model,
+                self._campaign.assortment.products,
+                cases.requests,
+                cases.positions,
+                self._run.random,
+            )
             if stream
             else None
         )
-        context = Context(self._model, self._assortment, cases.requests, lately)
+        context = Context(self._model, self._campaign, cases.requests, lately)
         entries, *labels = course.examples(context, cases.targets)
         return BLENDS[name].compute(
             self._model.manifest.features[name], context, entries, entries[0]

@@ -11,7 +11,6 @@ from facetstream.models.model import Model
 from facetstream.ranking.context import read_counts
 from facetstream.ranking.lately import Lately
 from facetstream.ranking.requests import Requests
-from facetstream.ranking.rules import Assortment
 from facetstream.state.session import DAY
 from facetstream.training.cases import Shopping
 
@@ -42,7 +41,7 @@ class Stream:
     def read(
         self,
         model: Model,
-        assortment: Assortment,
+        offered: Array,
         requests: Requests,
         positions: Array,
         random: np.random.Generator,
@@ -51,7 +50,7 @@ class Stream:
         stale = random.random(len(positions)) < _STALE_SHARE
         delays = DAY * np.exp(random.uniform(np.log(_LEAST_DAYS), np.log(_MOST_DAYS), len(positions))) * stale
         counter, requests = self._counter(), requests._replace(times=requests.times + delays.astype(np.int64))
-        return read_counts(model, assortment, requests, positions, counter.due(self._lessons), counter.counts)
+        return read_counts(model, offered, requests, positions, counter.due(self._lessons), counter.counts)
 
     def _counter(self) -> Counter:
         return Counter(TrainedActivity.none(), self._catalog)

@@ -35,8 +35,8 @@ from facetstream.models.networks import Networks
 from facetstream.models.runtimes.base import DeviceName
 from facetstream.models.runtimes.torch import TorchRuntime, torch_device
 from facetstream.ranking.blends import BLENDS
-from facetstream.ranking.rules import Assortment
 from facetstream.ranking.similarity import CLOSE
+from facetstream.ranking.steering import Steering
 from facetstream.schemas.product import Facet, Product
 from facetstream.schemas.settings import Settings
 from facetstream.schemas.settings.attributes import AttributeSettings
@@ -88,6 +88,7 @@ class Trainer:
         share, find = settings.validation_share, self._phrases.find
         self.data = split(events, pairs, catalog, find, share, session_ttl, self.run.random)
         self._no_fee = np.array([False, *(not is_fee(product) for product in products)])
+        self.data.learned.has_markets = any(product.markets for product in products)
         size, values, keys = len(catalog), catalog.values, title_keys(titles)
         seen = np.bincount(self.data.everything.log.items, minlength=size)
         self._available = catalog.available.copy()
@@ -182,8 +183,8 @@ class Trainer:
         self.model.neighbours.linked[:] = False
 
     def fit_blend(self) -> None:
-        assortment = Assortment(self.model.catalog, Settings.model_construct(), self._phrases.label)
-        BlendTrainer(self.networks, self.model, assortment, self.run).fit(self.data)
+        steering = Steering(self.model.catalog, Settings.model_construct(), self._phrases.label, lambda: None)
+        BlendTrainer(self.networks, self.model, steering.campaign(), self.run).fit(self.data)
 
     def catch_up(self) -> None:
         data, model = self.data, self.model

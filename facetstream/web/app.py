@@ -63,13 +63,16 @@ def create_app(node: Node, extras: Sequence[APIRouter] = ()) -> Guard:
             503: {"description": "Its worker is not ready"},
         },
     )
-    async def latest_recommendation(session_id: str, page: Page = "product") -> Response:
+    async def latest_recommendation(
+        session_id: str, page: Page = "product", market: str | None = None, locale: str | None = None
+    ) -> Response:
         """What a page shows the session, by the model and the catalogue as they are now.
 
         `product` answers its last view, and `results` its last search. `cart` and `home` answer the session
         as it stands. For `home`, a session that does not exist gets the picks of a first visit.
+        Without a `market` or a `locale`, they are those of the session's last event.
         """
-        return Response(await node.latest(id_in(session_id), page), media_type=_JSON)
+        return Response(await node.latest(id_in(session_id), page, market, locale), media_type=_JSON)
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:

@@ -41,7 +41,8 @@ def dashboard(node: Node) -> APIRouter:
             "lag": node.engine.lag,
             "dead_letters": node.engine.dead_letters.total(),
             "model": {"version": model.version, "created": model.model.manifest.created},
-            "refusal": node.reloader.refusal,
+            "refusal": " ".join(filter(None, [node.reloader.refusal, node.reloader.rules.refusal])) or None,
+            "unmatched_rules": node.reloader.rules.unmatched,
             "learning": _freshness(node.engine.learner) if node.engine.learner else None,
             "rates": [
                 (after.events - before.events) / (end - start)

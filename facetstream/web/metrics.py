@@ -40,12 +40,20 @@ class _NodeCollector(Collector):
             ("ready", "0 while it starts, restores, waits for Kafka or its store fails.", engine.ready),
             ("lag", "Messages that wait for this process.", engine.lag),
             ("reload_refused", "1 while the model or catalogue on disk is refused.", bool(reloader.refusal)),
+            ("rules_refused", "1 while the rules on disk are refused.", bool(reloader.rules.refusal)),
+            (
+                "rules_unmatched",
+                "Names in the rules that nothing in the catalogue has.",
+                len(reloader.rules.unmatched),
+            ),
         ]:
             yield GaugeMetricFamily(f"facetstream_{name}", meaning, float(level))
         if engine.learner:
             yield from _freshness(engine.learner)
 
         yield _counts("pages", "Events answered, by their kind of page.", "page", activity.pages)
+        unknown = self._node.service.recommender.shop.unknown_markets
+        yield _counts("unknown_markets", "Requests for a market that no product names.", "market", unknown)
         letters = {kind: engine.dead_letters[kind] for kind in get_args(Kind)}
         yield _counts("dead_letters", "Messages set aside or refused.", "kind", letters)
         yield _counts("reloads", "Changes of the model or catalogue on disk.", "outcome", reloader.outcomes)

@@ -10,6 +10,7 @@ from fastapi import HTTPException
 from facetstream.recommender import PastEvent
 from facetstream.schemas.dead_letter import Kind
 from facetstream.schemas.event import Page
+from facetstream.schemas.markets import locale_name, market_name
 from facetstream.schemas.text import required_id
 from facetstream.serving.batching import Batcher
 from facetstream.serving.learner import Learner
@@ -53,10 +54,16 @@ class Node:
         engine.on_deleted.append(self.activity.forget)
         self._reads = Batcher(self._answer_again)
 
-    async def latest(self, session_id: str, page: Page) -> bytes | None:
+    async def latest(
+        self, session_id: str, page: Page, market: str | None = None, locale: str | None = None
+    ) -> bytes | None:
         """What that page would show now. A shopper's first page may be the home page, before any event."""
         session = await self.session(session_id, or_new=page == "home")
-        if not (past := PastEvent.for_page(session_id, session, page)):
+        if not (
+            past := PastEvent.for_page(
+                session_id, session, page, market=market_name(market), locale=locale_name(locale)
+            )
+        ):
             raise HTTPException(404, f"The session has no {'view' if page == 'product' else 'search'}.")
         return await self._reads.ask(past)
 

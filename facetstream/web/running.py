@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import socket
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
 from fastapi import APIRouter
@@ -12,6 +12,7 @@ from facetstream.serving.catalog_file import CatalogFile, ReadFeed
 from facetstream.serving.embedded import Embedded, VisitorStore
 from facetstream.serving.recorder import recorder_of
 from facetstream.serving.reloading import Reloader
+from facetstream.serving.rules_file import RulesFile
 from facetstream.serving.service import Service
 from facetstream.sources.catalog import read_catalog
 from facetstream.sources.messages import MessageReader
@@ -51,7 +52,9 @@ async def serve_embedded(
     *,
     reader: MessageReader | None = None,
     catalog: Path | None = None,
+    market_feeds: Mapping[str, Path] = {},
     record: Path | None = None,
+    rules: RulesFile | None = None,
     read_products: ReadFeed = lambda path, attributes: read_catalog(path, attributes=attributes),
     extras: Sequence[APIRouter] = (),
     beside: Callable[[Embedded], Awaitable[None]] | None = None,
@@ -60,10 +63,10 @@ async def serve_embedded(
         VisitorStore(state, model=service.folders[0]) as store,
         recorder_of(store, record, service.settings.recording) as recorder,
     ):
-        reloader = Reloader(service)
+        reloader = Reloader(service, rules=rules)
         if catalog:
-            file = CatalogFile(catalog, read_products, state, service.folders[0])
-            reloader = Reloader(service, file.apply, file.watched)
+            file = CatalogFile(catalog, read_products, state, service.folders[0], market_feeds)
+            reloader = Reloader(service, file.apply, file.watched, rules)
             if refusal := file.apply(service.arms):
                 log.error("%s", refusal)
                 reloader.refusal = refusal

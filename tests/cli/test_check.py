@@ -97,3 +97,15 @@ def test_the_pages_are_judged_as_text_and_as_json(check):
     assert "Pages\n  Product   Basic. Alternatives come from" in check("--catalog", "catalog.csv").stdout
     cart = json.loads(check(*BOTH, "--json").stdout)["pages"]["cart"]
     assert cart.items() >= {"support": "basic", "sessions": 0}.items()
+
+
+def test_markets_are_listed_with_those_that_only_the_log_names(check, tmp_path):
+    (tmp_path / "se.csv").write_text("item_id,price\nmug,109 SEK\n")
+    (tmp_path / "no.csv").write_text("item_id,price\nmug,99\n")
+    (tmp_path / "events.csv").write_text(
+        "session_id,timestamp,type,item_id,country\ns,1741089600,view,mug,DK\n"
+    )
+    shown = check(*BOTH, "--catalog-market", "SE=se.csv", "--catalog-market", "no=no.csv").stdout
+    assert "se: 1 available, 1 differ from the base, in SEK" in shown
+    assert "lacks their market: dk" in shown and "prices in the market no name no currency" in shown
+    assert "write it as MARKET=FILE" in check(*BOTH, "--catalog-market", "se.csv").stderr

@@ -7,7 +7,7 @@ from facetstream.schemas.event import Event
 from facetstream.schemas.recommendation import Recommendation
 from facetstream.schemas.settings import Settings
 from facetstream.state.session import DAY
-from tests.shops import START, Shopper, answer_all, check_log, offered, shown
+from tests.shops import START, Shopper, answer_all, check_log, shown
 
 
 def test_every_answer_keeps_the_contract(load, demo, later_events):
@@ -108,8 +108,24 @@ def test_recall_gives_the_answers_again(load):
     assert list(map(Recommendation.model_validate_json, recalled)) == answers[::2]
 
 
-def test_the_baseline_ignores_the_session_but_keeps_the_contract(model, demo, later_events):
-    baseline = Recommender.load(model, Settings(), arm="holdout", baseline=True)
-    answers = check_log(baseline, demo.products, later_events[:100])
-    assert len({tuple(offered(answer.journey)) for answer in answers}) == 1
-    assert all(answer.arm == "holdout" and shown(answer) for answer in answers)
+def test_a_held_out_session_gets_nothing_and_the_shops_own_order(model):
+    settings = Settings(rules={"pins": [{"item_id": "p1002"}], "block_items": ["p1003"]})
+    shopper = Shopper(Recommender.load(model, settings, arm="holdout", baseline="nothing"))
+    for kind in "view", "cart", "visit", "search":
+        answer = shopper.do(kind, "p1001", item_ids=["p1003", "?", "p1002", "p1001"])
+        assert answer.arm == "holdout"
+        assert not (answer.journey or answer.decision or answer.groups or answer.complements or answer.picks)
+    assert [(one.item_id, one.pinned) for one in answer.ranking] == [
+        (name, False) for name in ("p1003", "?", "p1002", "p1001")
+    ]
+
+
+def test_counted_rules_run_no_network_and_keep_the_contract(model, demo, later_events):
+    baseline = Recommender.load(model, Settings(), arm="holdout", baseline="counted_rules")
+    baseline.model.runtime.run = None
+    answers = check_log(baseline, demo.products, later_events[:300])
+    kinds = [
+        [demo.products[one].attributes["category"] for one in (answer.pivot, shown(answer)[0])]
+        for answer in answers
+    ]
+    assert sum(pivot == best for pivot, best in kinds) > 0.6 * len(kinds)

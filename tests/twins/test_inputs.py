@@ -47,7 +47,7 @@ def test_a_values_holders_are_summed(calls):
 
 
 def test_products_that_have_any_wanted_value(calls):
-    for (values, wanted, products), found in calls["_having"]:
+    for (values, wanted, products), found in calls["having"]:
         assert found.tolist() == [wanted[own].any() for own in rows(values.take(products))]
 
 

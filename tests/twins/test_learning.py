@@ -143,11 +143,11 @@ def test_a_request_finds_the_counts_as_they_stood_before_it(shop):
 def test_a_time_is_believed_once_sessions_in_a_row_bear_it_out(shop):  # The twin of believed_since
     table, waiting = shop[0][:300], 20
     table[::17, lesson.WHEN] += DAY
-    since = believed_since(table, waiting, np.full(WITNESSES, START))
+    since = believed_since(table, waiting, np.full(WITNESSES + 1, START))
     openings, clocks = [START] * WITNESSES, {}
     for n in range(waiting, len(table)):
         openings += [table[n, lesson.WHEN]] * bool(table[n, lesson.ACTS] & lesson.OPENED)
-        clocks[n] = min(openings[-WITNESSES:]) + SLACK
+        clocks[n] = max(min(openings[-WITNESSES:]) + SLACK, clocks.get(n - 1, START + SLACK))
     assert since.tolist() == [
         next((later for later, clock in clocks.items() if later >= n and when <= clock), len(table))
         for n, when in enumerate(table[:, lesson.WHEN])

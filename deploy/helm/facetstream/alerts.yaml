@@ -43,6 +43,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: The model or catalogue on disk is refused, so a restart may fail. The log says why.
+      - alert: FacetstreamRulesRefused
+        expr: facetstream_rules_refused == 1
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The rules on disk are refused, so the old ones serve and a restart would fail. The log says why.
       - alert: FacetstreamModelOld
         expr: time() - facetstream_model_created_timestamp_seconds{arm="model"} > 14 * 86400
         for: 1h

@@ -26,6 +26,10 @@ class LiveModel:
         self._neighbours.follow(change.rows)
         return change
 
+    def follow_vocabulary(self) -> None:
+        """After a market has added values of its own."""
+        self._placer.make_room()
+
     def move_to(self, time: int) -> Change | None:
         if change := self._model.catalog.move_to(time):
             self._neighbours.follow(change.rows)

@@ -26,7 +26,7 @@ class Placer:
     def follow(self, changes: Changes) -> set[int]:
         """After the catalogue has. Returns the products whose vectors have changed."""
         model, catalog = self._model, self._model.catalog
-        self._make_room()
+        self.make_room()
         titles, restored = {}, set()
         for item_id, product in changes.items():
             row = catalog.names.own_row(item_id)
@@ -61,7 +61,7 @@ class Placer:
         np.add.at(tokens, owners, table[numbers] * weights[:, None])
         return tokens
 
-    def _make_room(self) -> None:
+    def make_room(self) -> None:
         model, vocabulary = self._model, self._model.catalog.vocabulary
         products, values, known = len(model.catalog), len(vocabulary), self._known_values
         model.neighbours = _grown(model.neighbours, products, *model.neighbours._fields)

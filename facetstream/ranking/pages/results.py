@@ -62,10 +62,29 @@ def read(context: Context) -> ResultsPage:
 def _order(context: Context, page: ResultsPage, counted: Array) -> Ordering:
     """With nothing to go on, the shop's own. Counts alone are trusted only if logged pages weighed them."""
     informed = (context.histories.items.lengths > 0) | (context.requests.wanted.lengths > 0)
-    informed |= counted & ("results" in context.model.manifest.features)
+    informed |= counted & ("results" in context.blends)
     shops_own = _shares((page.items > 0) / np.arange(2, page.items.shape[1] + 2, dtype=np.float32))
     chances = np.where(informed[:, None], page.chances, shops_own)
-    return ordered(context.requests.results, chances, context.assortment.products)
+    boosted = context.campaign.boosted(page.items, chances)
+    order = ordered(
+        context.requests.results,
+        chances if boosted is chances else _shares(boosted),
+        context.assortment.products,
+    )
+    for i in range(len(context) if context.campaign.pins else 0):
+        _pin(context.campaign.pins, context.requests.results.row(i), order.places.row(i))
+    return order
+
+
+def _pin(pins: dict[int, int], results: Array, places: Array) -> None:
+    """A pin moves a product that is among the results, and adds none. The scores stay with their places."""
+    found = {
+        int(results[place]): place for place in np.flatnonzero(np.isin(results, list(pins))).tolist()[::-1]
+    }
+    others = [place for place in places.tolist() if place not in found.values()]
+    for row in filter(found.__contains__, pins):
+        others.insert(pins[row], found[row])
+    places[:] = others
 
 
 def _shares(weights: Array) -> Array:

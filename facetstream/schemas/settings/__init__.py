@@ -10,7 +10,8 @@ from facetstream.schemas.base import first_problem
 from facetstream.schemas.errors import UserError
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.schemas.settings.kafka import KafkaSettings
-from facetstream.schemas.settings.serving import GroupSettings, LearningSettings, Rules
+from facetstream.schemas.settings.rules import Rules
+from facetstream.schemas.settings.serving import GroupSettings, LearningSettings, OutputSettings
 from facetstream.schemas.settings.training import TrainingSettings
 from facetstream.schemas.settings.web import HoldoutSettings, RecordingSettings, WebSettings
 from facetstream.schemas.settings.wording import Wording
@@ -29,6 +30,7 @@ class Settings(BaseSettings):
     attributes: AttributeSettings = AttributeSettings()
     training: TrainingSettings = TrainingSettings()
     groups: GroupSettings = GroupSettings()
+    output: OutputSettings = OutputSettings()
     rules: Rules = Rules()
     wording: Wording = Wording()
     learning: LearningSettings = LearningSettings()

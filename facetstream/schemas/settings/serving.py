@@ -23,17 +23,11 @@ class GroupSettings(Strict):
     """`auto` reaches the linear program's optimum by a faster method when `repeats` is 1."""
 
 
-class Rules(Strict):
-    """What may be offered."""
+class OutputSettings(Strict):
+    """What an answer holds."""
 
-    block_items: list[str] = []
-    """Products, by id or alias, that are never offered."""
-    block_values: dict[str, list[str]] = {}
-    """Values, by attribute, that are never offered or named, and whose products are not offered."""
-    within: list[str] = []
-    """Attributes on which an alternative must share a value with the pivot, such as `category`."""
-    discovery: bool = True
-    """After the first five filters, favour values that the session has not met."""
+    details: bool = False
+    """Add each product's `title`, `url`, `image`, `price` and `currency`, where known, as in its market."""
 
 
 class LearningSettings(Strict):

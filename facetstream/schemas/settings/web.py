@@ -1,10 +1,13 @@
 """The HTTP interface, its recording and the holdout."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
 from facetstream.schemas.base import Strict
+
+Baseline = Literal["nothing", "counted_rules"]
 
 
 class WebSettings(Strict):
@@ -37,6 +40,8 @@ class HoldoutSettings(Strict):
     share: float = Field(default=0, ge=0, le=1)
     """Raising it keeps the sessions that were held out before."""
     model: Path | None = None
-    """The second model's folder. Unset, held-out sessions are offered what is popular."""
+    """A second model's folder, to answer the held-out sessions."""
+    answers: Baseline = "nothing"
+    """What they get without one. `nothing` is no filters or products, and results in the shop's own order."""
     salt: str = ""
     """Change it to draw other sessions for a new experiment."""

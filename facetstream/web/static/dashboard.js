@@ -60,6 +60,7 @@ async function refresh() {
     showState(status.ready ? "Ready" : "Not ready", status.ready);
     $("#model").textContent = `Model ${status.model.version}, trained ${age(status.model.created)}`;
     Object.assign($("#refusal"), { hidden: !status.refusal, textContent: `A change was refused. ${status.refusal}` });
+    Object.assign($("#unmatched"), { hidden: !status.unmatched_rules.length, textContent: status.unmatched_rules.join(" ") });
     showStrip(status);
     // The list holds still under the pointer and the keyboard.
     if (!$("#recent").matches(":hover, :has(:focus-visible)")) {
