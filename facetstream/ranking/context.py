@@ -79,6 +79,12 @@ class Context:
         return distinct_products(self.histories)
 
     @cached_property
+    def strangers(self) -> Array:
+        """By request, whether nothing is known of the shopper's taste."""
+        unknown: Array = (self.histories.items.lengths == 0) & (self.requests.wanted.lengths == 0)
+        return unknown
+
+    @cached_property
     def leading_values(self) -> Array:
         """The anchor's values that shoppers stay with, and whose views fall on few products."""
         return leading_values(self.histories.anchors, self.values, self.counts, self.assortment.binding)

@@ -29,9 +29,9 @@ from facetstream.models.ex3.index import SHARPNESS
 
 LIKE, TRENDING = WITH + 1, WITH + 2
 """Beside `AFTER`, `BEFORE` and `WITH`: what is lately met and like the anchor, and the shop's most met."""
-LENDING, ASKED, MOST_ALIKE = 3, 8, 24
+LENDING, ASKED, MOST_ALIKE = 3, 8, 32
 """Of the session's products, of the anchor's values, and of the products that those lead to."""
-POPULARITY, NOTHING_ALIKE = 0.5, 0.002
+POPULARITY, NOTHING_ALIKE = 0.4, 0.002
 _POSITIVE = 40  # Added to a logit, since only what is above zero can be ranked.
 _MOST = 2 * LENDING * KEPT + PARTNERS * KEPT + MOST_ALIKE + LEADERS
 # A find is a product, how it was found, and the place in the session or the basket of what led to it.

@@ -74,7 +74,8 @@ def no_complements(context: Context) -> Shelf:
 
 
 def picks(context: Context, candidates: Candidates, chances: Array) -> Shelf:
-    leaves = leaves_of(candidates.items, context.once(kinds))
+    # What is trending is as varied as the shop's visitors are. One session's taste is not.
+    leaves = leaves_of(candidates.items, context.once(kinds)) * ~context.strangers[:, None]
     items, scores = arranged(candidates.items, _offered(context, candidates, chances), leaves)
     items, scores = _with_pins(context, items, scores)
     reasons = np.maximum(_popular(context, items), as_met(context.recent, items, context.once(kinds)))

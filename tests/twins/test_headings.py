@@ -77,6 +77,10 @@ def subject(heading, tables):
     return tables.attributes[value] if value else heading // WAYS, value
 
 
+def is_own_category(heading, tables):
+    return heading % WAYS == SAME and tables.leaves[subject(heading, tables)[1]]
+
+
 def liking(heading, tables):
     _, value = subject(heading, tables)
     if not value:
@@ -106,6 +110,15 @@ def test_each_heading_is_the_true_one_that_adds_the_most(calls):
                 if h % WAYS == SAME or tables.meanings[h] not in meant
             }
             for group, heading in enumerate(found.numbers[i]):
+                if 0 < group == limits.groups - 1:
+                    said = found.numbers[i, :group]
+                    left |= {
+                        h: members
+                        for h, members in true.items()
+                        if is_own_category(h, tables)
+                        and tables.meanings[h] not in tables.meanings[said]
+                        and tables.texts[h] not in [0, *tables.texts[said]]
+                    }
                 seated = {h: sorted(members & free)[: limits.size] for h, members in left.items()}
                 gains = {
                     h: utility[subject(h, tables)[0]][one].sum() * liking(h, tables)

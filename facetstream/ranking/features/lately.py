@@ -46,7 +46,7 @@ def finds(context: Context, candidates: Candidates) -> Array:
 def surely_opening(context: Context, candidates: Candidates) -> list[Array]:
     """Its share of the last hours' sessions, for a shopper of whom nothing else is known."""
     opened, totals = context.once(activity, candidates)[OPENED_HOURS], context.lately.totals
-    unknown = context.histories.anchors[:, None] == 0
+    unknown = context.strangers[:, None]
     return [_SURE * np.maximum(opened - _BY_CHANCE, 0) / (totals[:, OPENED_HOURS, None] + _FEW) * unknown]
 
 

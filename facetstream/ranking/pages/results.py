@@ -61,8 +61,7 @@ def read(context: Context) -> ResultsPage:
 
 def _order(context: Context, page: ResultsPage, counted: Array) -> Ordering:
     """With nothing to go on, the shop's own. Counts alone are trusted only if logged pages weighed them."""
-    informed = (context.histories.items.lengths > 0) | (context.requests.wanted.lengths > 0)
-    informed |= counted & ("results" in context.blends)
+    informed = ~context.strangers | counted & ("results" in context.blends)
     shops_own = _shares((page.items > 0) / np.arange(2, page.items.shape[1] + 2, dtype=np.float32))
     chances = np.where(informed[:, None], page.chances, shops_own)
     boosted = context.campaign.boosted(page.items, chances)

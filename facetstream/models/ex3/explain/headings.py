@@ -121,6 +121,8 @@ def choose_headings(
         _bound_gains(compared, pool.relevance[i], limits.size, tables, true)
         free, uses[:] = np.int64(-1), 0
         for group in range(limits.groups):
+            if group and group == limits.groups - 1:
+                _admit_category(own, pool.relevance[i], limits.size, tables, true)
             heading = _most_useful(free, own, numbers[i, :group], tables, pivot, true, limits.size)
             if heading < 0:
                 break
@@ -233,6 +235,15 @@ def _bound_gains(compared: np.int64, relevance: Array, size: int, tables: Headin
             true.gains[n] = (
                 _ROUNDING * relevance[lowest_bit(members)] * (size if members & members - 1 else 1)
             )
+
+
+@inner
+def _admit_category(own: Array, relevance: Array, size: int, tables: HeadingTables, true: _True) -> None:
+    """The last group may be simply more of the pivot's kind, for the good ones that fit under nothing else."""
+    for n in range(true.size[0]):
+        heading = true.headings[n]
+        if heading % WAYS == SAME and tables.leaves[_subject(heading, tables)[1]] and tables.texts[heading]:
+            true.gains[n] = _ROUNDING * relevance[0] * size
 
 
 @inner
