@@ -25,6 +25,7 @@ tests:
       - { series: facetstream_lag, values: 2000+0x40 }
       - { series: facetstream_learning_lag_seconds, values: 0+60x40 }
       - { series: facetstream_reload_refused, values: 1+0x40 }
+      - { series: facetstream_rules_refused, values: 1+0x40 }
       - { series: facetstream_events_total, values: 0+600x40 }
       - { series: 'facetstream_pages_total{page="product"}', values: 0+500x40 }
       - { series: facetstream_fallbacks_total, values: 0+100x40 }
@@ -39,6 +40,7 @@ tests:
           - { labels: '{alertname="FacetstreamDeadLetters"}', value: 1 }
           - { labels: '{alertname="FacetstreamUnknownProducts"}', value: 1 }
           - { labels: '{alertname="FacetstreamReloadRefused"}', value: 1 }
+          - { labels: '{alertname="FacetstreamRulesRefused"}', value: 1 }
       - expr: 'count by (alertname) (ALERTS{alertstate="firing"})'
         eval_time: 1h
         exp_samples: [{ labels: '{alertname="FacetstreamDown"}', value: 1 }]

@@ -67,7 +67,7 @@ class Rig:
 
     @contextmanager
     def agent(self, kind: str, cluster: Cluster):
-        """`kind` is `stock`, `worker` or `other`."""
+        """`kind` is `stock`, `worker`, `frozen` for one that does not learn, or `other`."""
         state = tempfile.mkdtemp(dir=self._scratch)
         if kind == "stock":
             command = [
@@ -82,6 +82,7 @@ class Rig:
             program, model = self.other if kind == "other" else (FACETSTREAM, self._model)
             command = [program, "worker", "--model", model, "--broker", self._address]
             command += ["--prefix", cluster.prefix, "--state", state]
+            command += ["--set", "learning.enabled=false"] * (kind == "frozen")
         with (self._scratch / "agents.log").open("ab") as log:
             process = psutil.Popen(
                 ["taskset", "-c", str(WORKER_CORE), *command], stdout=log, stderr=subprocess.STDOUT

@@ -117,18 +117,19 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--latency", type=float, default=0, metavar="SECONDS")
     parser.add_argument("--workers", type=int, nargs="*", default=[])
+    parser.add_argument("--frozen", action="store_true", help="also time a worker with learning off")
     parser.add_argument("--against", nargs=2, metavar=("PROGRAM", "MODEL"), help="of another release")
     options = parser.parse_args()
     events = lengthened(options.log, options.events)
     with open_rig(options.model) as rig:
         rig.other = options.against
         if options.rounds:
-            paces = [
-                [backlog(rig, kind, events) for kind in ("other" if rig.other else "stock", "worker")]
-                for _ in range(options.rounds)
-            ]
-            stock, worker = np.median(paces, axis=0)
-            print(f"median: {worker:,.0f} beside {stock:,.0f} events/s, {worker / stock:.2f} times the pace")
+            kinds = ["other" if rig.other else "stock", *["frozen"] * options.frozen, "worker"]
+            paces = np.array([[backlog(rig, kind, events) for kind in kinds] for _ in range(options.rounds)])
+            stock, worker = np.median(paces, axis=0)[[0, -1]]
+            for kind, own in zip(kinds[:-1], paces.T, strict=False):
+                ratio, theirs = np.median(paces[:, -1] / own), np.median(own)
+                print(f"median: {worker:,.0f} events/s, {ratio:.2f} times {kind}'s {theirs:,.0f}")
             if options.latency:
                 latency(rig, options.log, 0.75 * stock, options.latency)
         for count in options.workers:

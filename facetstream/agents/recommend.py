@@ -47,6 +47,7 @@ class Recommend:
             admit(records, ownership.partitions[number], batch)
             spans[number] = first, len(batch.records)
         answers = self._answer(batch)
+        ownership.audiences = len({(event.market, event.locale) for event in batch.events}) or 1
         if batch.lessons and self._learner and not self._learner.refusal:
             _gather_lessons(batch, spans, ownership)
 

@@ -26,6 +26,7 @@ from facetstream.streams.writing import Outbox
 
 _CHECKPOINT_SECONDS = 0.1
 _COMMIT_SECONDS = 1.0
+MOST_AUDIENCES = 8
 _MAX_UNSAVED = 20_000
 
 
@@ -46,6 +47,8 @@ class PartitionOwnership:
         self.when_delivered: list[Callable[[], None]] = []
         self.lessons = defaultdict[int, list[Lessons]](list)
         """By partition, what its events have taught since the last checkpoint."""
+        self.audiences = 1
+        """The markets and locales of the last batch. Each is answered apart, so batches grow with them."""
         self._handled, self._saved = dict(starts), dict(starts)
         self._committed: dict[TopicPartition, int] = {}
         self._due = set(partitions)
@@ -58,7 +61,7 @@ class PartitionOwnership:
 
     async def batches(self, fetched: FetchedRecords) -> AsyncIterator[RecordsByPartition]:
         """For an agent, which must change the sessions and fill the outbox without awaiting anything."""
-        for runs in fetched.batches(self.cluster.settings.batch_size):
+        for runs in fetched.batches(self.cluster.settings.batch_size * min(self.audiences, MOST_AUDIENCES)):
             await self._room()
             if not self.fetcher.open:
                 return

@@ -60,7 +60,7 @@ class KafkaSettings(Strict):
     session_timeout: float = Field(default=6, ge=1, le=30)
     """Seconds without a heartbeat after which a worker's partitions go to the others."""
     batch_size: int = Field(default=512, ge=1, le=16_384)
-    """The most events in one step. A worker never waits to fill a batch."""
+    """The most events in one step, for each of up to eight markets. A worker never waits to fill a batch."""
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

@@ -239,7 +239,7 @@ def _bound_gains(compared: np.int64, relevance: Array, size: int, tables: Headin
 
 @inner
 def _admit_category(own: Array, relevance: Array, size: int, tables: HeadingTables, true: _True) -> None:
-    """The last group may be simply more of the pivot's kind, for the good ones that fit under nothing else."""
+    """The last group may be simply more of the pivot's kind, for good ones that fit under nothing else."""
     for n in range(true.size[0]):
         heading = true.headings[n]
         if heading % WAYS == SAME and tables.leaves[_subject(heading, tables)[1]] and tables.texts[heading]:
