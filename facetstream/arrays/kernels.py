@@ -1,5 +1,6 @@
 """Loops over arrays, compiled by numba. Each has a plain twin in `tests/twins`, which says what it does."""
 
+import fcntl
 import logging
 from collections.abc import Callable
 from contextlib import suppress
@@ -45,7 +46,10 @@ class _OptionalCache(_NumbasCache):  # type: ignore[misc]
 
     def save_overload(self, *arguments: Any) -> None:
         try:
-            super().save_overload(*arguments)
+            # Two processes that compile different overloads at once would pick one file name for both.
+            with Path(self.cache_path, "lock").open("ab") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                super().save_overload(*arguments)
         except Exception:
             _warn_of_no_cache()
             with suppress(OSError):
