@@ -11,6 +11,7 @@ from facetstream.ranking.rules import Assortment
 from facetstream.schemas.settings.rules import Boost, Pin
 
 _PROMOTED = 16
+_LEAST = np.float32(1e-4)  # Of the best chance. No factor could lift a product that has next to none.
 
 
 class Campaign:
@@ -35,8 +36,10 @@ class Campaign:
         self._promoted: Array | None = None
 
     def boosted(self, items: Array, chances: Array) -> Array:
+        least = _LEAST * chances.max(-1, keepdims=True, initial=0) * (chances > 0) if self._boosts else 0
         for matcher, factor in self._boosts:
-            chances = np.where(matcher.matches(items.ravel()).reshape(items.shape), chances * factor, chances)
+            moved = (np.maximum(chances, least) if factor > 1 else chances) * factor
+            chances = np.where(matcher.matches(items.ravel()).reshape(items.shape), moved, chances)
         return chances.clip(max=1e30) if self._boosts else chances
 
     def boosted_values(self, values: Array, chances: Array) -> Array:
