@@ -17,6 +17,7 @@ _TITLES = {
     "cart": "Cart: {:,} additions",
     "home": "Home: {:,} visits",
 }
+_CROWDED = 9  # With this many columns, a table fits the terminal only without padding.
 _ARRIVALS = "Home: {:,} first products, for want of visits"
 
 
@@ -96,7 +97,7 @@ def _table(title: str, rows: Rows) -> Table:
         title_justify="left",
         box=box.SIMPLE_HEAD,
         show_edge=False,
-        padding=(0, 0, 0, 1),
+        padding=(0, 0, 0, int(len(rows[0]) < _CROWDED)),
         pad_edge=False,
     )
     for number, heading in enumerate(rows[0]):
