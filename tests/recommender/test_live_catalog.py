@@ -52,7 +52,7 @@ def test_a_new_product_with_an_unseen_value_is_a_full_pivot(load, demo):
     answer = Shopper(recommender).view("ONE")
     check_answer(answer, demo.products | new, ["one"])
     assert (answer.pivot, answer.fallback) == ("one", None) and len(shown(answer)) > 10
-    assert {("category", "Jackets"), ("color", "Teal")} <= set(offered(answer.journey))
+    assert {("category", "Jackets"), ("color", "Teal")} <= set(offered(answer.journey + answer.decision))
     assert "two" in shown(answer)
 
 

@@ -40,7 +40,7 @@ def answers_of(service):
 @pytest.mark.parametrize("second_model", [False, True])
 def test_each_session_is_answered_by_its_arm(model, tmp_path, second_model):
     rival = variant(model, tmp_path / "rival") if second_model else None
-    holdout = HoldoutSettings(share=0.5, model=rival)
+    holdout = HoldoutSettings(share=0.5, model=rival, answers="counted_rules")
     plain, service = answers_of(Service(model, Settings())), Service(model, Settings(holdout=holdout))
     for usual, answer in zip(plain, answers_of(service), strict=True):
         assert "arm" not in usual and (answer["id"], answer["sequence"]) == (usual["id"], usual["sequence"])
@@ -52,3 +52,19 @@ def test_each_session_is_answered_by_its_arm(model, tmp_path, second_model):
     gone = {offered(answer)[0] for answer in answers_of(service)}
     service.update_catalog(dict.fromkeys(gone))
     assert not gone & {item_id for answer in answers_of(service) for item_id in offered(answer)}
+
+
+def test_by_default_a_held_out_session_sees_what_the_shop_showed_before(model):
+    service, results = Service(model, Settings(holdout=HoldoutSettings(share=1))), ["p1009", "new", "p1002"]
+    pages = [
+        {},
+        {"type": "cart"},
+        {"type": "visit", "item_id": None},
+        {"type": "search", "item_id": None, "item_ids": results},
+    ]
+    session, events = Session(), [parsed("s", number, **page) for number, page in enumerate(pages)]
+    answers = list(map(json.loads, service.step(events, [session] * len(events))))
+    assert [answer["page"] for answer in answers] == ["product", "cart", "home", "results"]
+    lists = "journey", "decision", "groups", "complements", "picks"
+    assert not any(answer.get(name) for answer in answers for name in lists)
+    assert [one["item_id"] for one in answers[-1]["ranking"]] == results
