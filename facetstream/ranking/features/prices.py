@@ -24,3 +24,12 @@ def prices(context: Context, candidates: Candidates) -> list[Array]:
         np.where(ratio > 0, ratio, 1),
         np.minimum(ratio, 1 / np.maximum(ratio, 1)),
     ]
+
+
+@COMPLEMENTS.register(price_to_cart=Feature(0, "request"))
+def price_to_cart(context: Context, candidates: Candidates) -> list[Array]:
+    """Against the whole cart's: what is added to a cart is seldom its dearest part."""
+    known, (owners, items) = context.model.catalog.prices, context.requests.baskets.flat()
+    totals = np.bincount(owners, known[items], len(context)).astype(np.float32)[:, None]
+    own = known[candidates.items]
+    return [np.where((own > 0) & (totals > 0), own / np.where(totals > 0, totals, 1), 1)]
