@@ -8,15 +8,6 @@ from tests import furniture
 from tests.shops import briefly, trained
 
 pytest_plugins = ["tests.kafka"]
-_RUN_SERVICES = {"agents", "cli", "streams", "web", "test_docs.py"}
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """Two processes: one for the tests that mostly wait on a broker or a server, and one for the rest."""
-    for item in items:
-        waits = not _RUN_SERVICES.isdisjoint(item.path.relative_to(item.config.rootpath).parts[:2])
-        item.add_marker(pytest.mark.xdist_group("services" if waits else "models"))
 
 
 @pytest.fixture(scope="session")

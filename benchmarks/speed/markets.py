@@ -26,7 +26,7 @@ def add_markets(recommender: Recommender, count: int):
     for some in batched(recommender.model.products(), 2000):
         for product in some:
             prices, stock = (
-                product.attributes["price"][0] * random.uniform(5, 15, count),
+                product.attributes.get("price", [1])[0] * random.uniform(5, 15, count),
                 random.random(count) > 0.1,
             )
             product.markets = {

@@ -47,7 +47,12 @@ def test_both_runtimes_give_the_same_answers(pair):
         for recommender, batch in zip(pair, (512, 37), strict=True)
     )
     for one, other in zip(ours, theirs, strict=True):
-        assert one.journey[0].score == pytest.approx(other.journey[0].score, abs=5e-3 if HAS_GPU else 1e-4)
+        best, its_twin = (
+            (answer.journey or answer.complements or answer.picks)[:1] for answer in (one, other)
+        )
+        assert [entry.score for entry in best] == pytest.approx(
+            [entry.score for entry in its_twin], abs=5e-3 if HAS_GPU else 1e-4
+        )
     same = [
         (
             set(offered(one.journey[:5])) == set(offered(other.journey[:5])),
