@@ -1,6 +1,7 @@
 """A report for the terminal."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from rich import box
 from rich.console import RenderableType
@@ -17,7 +18,7 @@ _TITLES = {
     "cart": "Cart: {:,} additions",
     "home": "Home: {:,} visits",
 }
-_CROWDED = 9  # With this many columns, a table fits the terminal only without padding.
+_COLUMNS = 80
 _ARRIVALS = "Home: {:,} first products, for want of visits"
 
 
@@ -92,18 +93,22 @@ def slice_rows(report: Report) -> Rows:
 
 
 def _table(title: str, rows: Rows) -> Table:
+    """Noughts before the point are left out, and the padding if need be, so that it fits a terminal."""
+    body = [[cell.replace("0.", ".") for cell in row] for row in rows[1:]]
+    columns = zip_longest(rows[0], *body, fillvalue="")
+    padded = sum(max(map(len, [*heading.split(), *cells])) + 2 for heading, *cells in columns)
     table = Table(
         title=title,
         title_justify="left",
         box=box.SIMPLE_HEAD,
         show_edge=False,
-        padding=(0, 0, 0, int(len(rows[0]) < _CROWDED)),
+        padding=(0, 0, 0, int(padded <= _COLUMNS)),
         pad_edge=False,
     )
     for number, heading in enumerate(rows[0]):
         table.add_column(heading.replace(" ", "\n"), justify="right" if number else "left", no_wrap=True)
-    for row in rows[1:]:
-        table.add_row(*(cell.replace("0.", ".") for cell in row))  # So that a table fits in 80 columns.
+    for row in body:
+        table.add_row(*row)
     return table
 
 

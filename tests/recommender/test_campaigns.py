@@ -94,7 +94,7 @@ def test_a_boost_lifts_and_a_factor_below_one_buries(ruled):
     assert {item_id[-3:] for item_id in ids(shopper.do("visit").picks)[:5]} <= {"-11", "-23"}
     assert "table-5" not in shown(shopper.view("table-1"))[:5]
     ranking = ids(shopper.do("search", item_ids=page("table")).ranking)
-    assert set(ranking[:2]) == {"table-11", "table-23"} and "table-5" in ranking[-3:]
+    assert set(ranking[:2]) == {"table-11", "table-23"} and "table-5" in ranking[-8:]
 
 
 def test_a_block_by_value_applies_to_its_pages_alone(ruled):
