@@ -61,7 +61,7 @@ def evaluate(recommender: Recommender, events: pl.DataFrame, *, check_overlap: b
             method: _coverage(offers, len(model.catalog.vocabulary)) for method, offers in on_views.items()
         },
         leads=leads,
-        rules=_effect_of_rules(recommender, events),
+        rules=_effect_of_rules(recommender, events, scored),
         slices=list(_slices(scored, scores, model.counts)),
         verdict=verdict,
         advice=advice,
@@ -69,7 +69,7 @@ def evaluate(recommender: Recommender, events: pl.DataFrame, *, check_overlap: b
     )
 
 
-def _effect_of_rules(recommender: Recommender, events: pl.DataFrame) -> Measures:
+def _effect_of_rules(recommender: Recommender, events: pl.DataFrame, as_set: Scored) -> Measures:
     """A campaign is judged before it runs, so its dates are set aside."""
     rules, scored = recommender.settings.rules, []
     if rules == (none := Rules(discovery=rules.discovery)):
@@ -77,7 +77,7 @@ def _effect_of_rules(recommender: Recommender, events: pl.DataFrame) -> Measures
     try:
         for trial in rules.at_all_times(), none:
             recommender.use_rules(trial)
-            scored.append(Scored(recommender, events))
+            scored.append(as_set if trial == rules else Scored(recommender, events))
     finally:
         recommender.use_rules(rules)
     ruled, free = scored
