@@ -14,7 +14,7 @@ from facetstream.answers.batch import Answers, PageAnswers
 from facetstream.answers.composing import filters_of, groups_of, naming_of
 from facetstream.answers.phrases import Phrases
 from facetstream.arrays import Array
-from facetstream.catalog.catalog import BASE, Changes
+from facetstream.catalog.catalog import Changes
 from facetstream.counts.counter import Counter
 from facetstream.counts.lessons import NO_LESSONS, Lessons
 from facetstream.discovery import modules_in
@@ -28,6 +28,7 @@ from facetstream.ranking.requests import PAGE_NAMES, RequestList, Requests, Subj
 from facetstream.ranking.rules import Assortment
 from facetstream.ranking.scoring import nothing
 from facetstream.schemas.event import PAGES, Event, Page
+from facetstream.schemas.markets import BASE
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings import Settings
 from facetstream.schemas.settings.rules import Rules

@@ -8,7 +8,7 @@ import numpy as np
 
 from facetstream.answers.locales import locale_for
 from facetstream.answers.phrases import Phrases
-from facetstream.catalog.catalog import BASE, Change, Changes
+from facetstream.catalog.catalog import Change, Changes
 from facetstream.catalog.listings import ON_SALE
 from facetstream.models.live import LiveModel
 from facetstream.models.model import Model
@@ -16,6 +16,7 @@ from facetstream.ranking.campaigns import Campaign
 from facetstream.ranking.reports import refuse_misspelt_limits, unmatched
 from facetstream.ranking.requests import PAGE_NAMES, Requests
 from facetstream.ranking.steering import Steering
+from facetstream.schemas.markets import BASE
 from facetstream.schemas.product import attribute_name
 from facetstream.schemas.settings import Settings
 from facetstream.schemas.settings.attributes import AttributeSettings

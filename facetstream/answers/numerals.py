@@ -5,15 +5,12 @@ from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from facetstream.schemas.product import number_text
+
 if TYPE_CHECKING:
     from babel import Locale
 
 _GROUPED_FROM = 10_000  # So that a year stays "2024".
-
-
-def plain(number: float) -> str:
-    """The same in every locale."""
-    return f"{number:.15g}"
 
 
 class Numerals:
@@ -27,7 +24,7 @@ class Numerals:
         from babel.numbers import format_decimal
 
         return format_decimal(
-            Decimal(plain(number)),
+            Decimal(number_text(number)),
             locale=self._locale,
             decimal_quantization=False,
             group_separator=abs(number) >= _GROUPED_FROM,

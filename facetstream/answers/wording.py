@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from facetstream.answers.languages import topic_of
-from facetstream.answers.numerals import plain
 from facetstream.answers.phrasebook import Phrasebook
 from facetstream.catalog.values import Attribute, Value
+from facetstream.schemas.product import number_text
 from facetstream.schemas.settings.wording import Templates
 from facetstream.schemas.spelling import folded, without_entities
 from facetstream.sources.names import names_color, names_measure, names_size, names_tags
@@ -77,7 +77,7 @@ class AttributeWords:
         if value.text is not None:
             return value.text
         currency = value.currency or (None if self._main_currency else self._attribute.currency)
-        label = _range(getattr(self._book.wording, _range_kind(value)), value, plain)
+        label = _range(getattr(self._book.wording, _range_kind(value)), value, number_text)
         return f"{label} {currency}" if currency else label
 
     def text(self, value: Value) -> str:
@@ -147,7 +147,7 @@ class AttributeWords:
 
     def _is_quantity(self, text: str) -> bool:
         """Size 42.5 is one. Version 5.3 and size 08 are not."""
-        if self._book.is_plain or not _NUMBER.fullmatch(text) or plain(float(text)) != text:
+        if self._book.is_plain or not _NUMBER.fullmatch(text) or number_text(float(text)) != text:
             return False
         return bool(self._attribute.currency) or names_size(self.name) or names_measure(self.name)
 
@@ -163,7 +163,7 @@ class AttributeWords:
     def _writer(self, currency: str | None) -> Callable[[float], str]:
         if currency:
             return partial(self._book.numerals.money, currency=currency)
-        return plain if self._book.is_plain else self._book.numerals.number
+        return number_text if self._book.is_plain else self._book.numerals.number
 
 
 def _range_kind(value: Value) -> str:

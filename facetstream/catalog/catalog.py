@@ -16,6 +16,7 @@ from facetstream.catalog.listings import Listings, in_base
 from facetstream.catalog.names import ProductNames
 from facetstream.catalog.sales import SaleCalendar, Schedule
 from facetstream.catalog.vocabulary import Spelling, Vocabulary
+from facetstream.schemas.markets import BASE
 from facetstream.schemas.product import Facet, Product
 from facetstream.schemas.spelling import without_entities
 from facetstream.schemas.times import END
@@ -27,8 +28,6 @@ Changes = Mapping[str, Product | None]
 """By id, each product as it is now, or None where it is deleted."""
 NO_SALES = -1
 """A time at which every product has its regular price."""
-BASE = ""
-"""The market of an event that names none."""
 _LONGEST_TITLE = 100  # Of one that is named in a reason.
 
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from facetstream.schemas.product import Product
+from facetstream.schemas.markets import BASE
+from facetstream.schemas.product import Product, number_text
 from facetstream.sources.catalog import ProductTable
 from facetstream.sources.catalog.differences import as_sold_in
-from facetstream.sources.catalog.market_options import BASE
 from facetstream.sources.report import listing
 
 LATELY = 7 * 86_400_000
@@ -190,7 +190,7 @@ def _is_shortened(last: Product, before: Product, held_back: Container[str]) -> 
 
 
 def _is_start_of(new: object, old: object) -> bool:
-    new, old = (f"{value:.15g}" if isinstance(value, float) else str(value or "") for value in (new, old))
+    new, old = (number_text(value) if isinstance(value, float) else str(value or "") for value in (new, old))
     return new != old and str(old).startswith(str(new))
 
 

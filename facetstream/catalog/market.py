@@ -7,9 +7,10 @@ import numpy as np
 
 from facetstream.arrays import Array, with_rows
 from facetstream.arrays.ragged import GrowingRagged, Ragged
-from facetstream.catalog.catalog import BASE, Catalog, Change, shortened
+from facetstream.catalog.catalog import Catalog, Change, shortened
 from facetstream.catalog.listings import CENTS, ON_SALE, Listings, Texts
 from facetstream.catalog.values import Value
+from facetstream.schemas.markets import BASE
 from facetstream.sources.ranges import round_edges
 
 

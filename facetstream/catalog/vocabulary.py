@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from facetstream.catalog.values import Attribute, Value
-from facetstream.schemas.product import Facet, Product, Values
+from facetstream.schemas.product import Facet, Product, Values, number_text
 from facetstream.schemas.spelling import folded, unaccented
 from facetstream.sources.amounts import money_in
 
@@ -183,7 +183,7 @@ class Vocabulary:
                 at = bisect_right(edges, given)
                 low, high = edges[at - 1] if at else None, edges[at] if at < len(edges) else None
                 return self._numbers.get((attribute, low)) or self._add(Value(attribute, None, low, high))
-            given = f"{given:.15g}"
+            given = number_text(given)
         if not (number := self._by_text.get((attribute, given), 0)):
             value = Value(attribute, given)
             number = self._by_text[attribute, given] = self.find(value) or self._add(value)

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 
 from facetstream.arrays.ragged import Ragged
-from facetstream.catalog.catalog import BASE, Catalog, Change
+from facetstream.catalog.catalog import Catalog, Change
 from facetstream.catalog.market import Market
 from facetstream.ranking.campaigns import Campaign
 from facetstream.ranking.matching import Label
 from facetstream.ranking.rules import Assortment
 from facetstream.schemas.event import Page
+from facetstream.schemas.markets import BASE
 from facetstream.schemas.settings import Settings
 
 _Numbers = tuple[int, ...]

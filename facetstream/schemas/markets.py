@@ -7,6 +7,8 @@ from pydantic import BeforeValidator
 
 from facetstream.schemas.text import tidy
 
+BASE = ""
+"""The market of an event that names none: the base catalogue."""
 MAX_NAME, MAX_MARKETS = 64, 250
 _LOCALE = re.compile(r"[a-z]{2,3}(-[a-z0-9]{1,8}){0,4}")
 

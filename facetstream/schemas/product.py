@@ -96,6 +96,11 @@ Sales = Annotated[
 ]
 
 
+def number_text(number: float) -> str:
+    """As a value, a rule and an answer all spell it, in every locale."""
+    return f"{number:.15g}"
+
+
 def address_of(given: object) -> str | None:
     """A link or an image's address, if it is one that a page can safely use: http, https or a path."""
     first = given[0] if isinstance(given, list) and given else given

@@ -9,11 +9,11 @@ import orjson
 
 from facetstream.catalog.feeds import LATELY, FeedHistory, Verdict, files_of, json_of, judge, summary_of
 from facetstream.schemas.errors import UserError
+from facetstream.schemas.markets import BASE
 from facetstream.schemas.product import Product
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.serving.arms import Arms
 from facetstream.sources.catalog import ProductTable
-from facetstream.sources.catalog.market_options import BASE
 from facetstream.state.folder import StateFolder, digest_of
 from facetstream.state.products import FILE_NAME, ProductFile
 from facetstream.state.session import now

@@ -6,14 +6,14 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 
 from facetstream.schemas.base import Id, Strict
 from facetstream.schemas.event import Page
-from facetstream.schemas.product import values_of
+from facetstream.schemas.product import number_text, values_of
 from facetstream.schemas.times import END, last_moment, milliseconds
 
 MAX_RULES = 1000
 
 
 def _texts(given: object) -> list[str]:
-    return [one if isinstance(one, str) else f"{one:.15g}" for one in values_of(given)]
+    return [one if isinstance(one, str) else number_text(one) for one in values_of(given)]
 
 
 def _written(time: object) -> object:

@@ -3,12 +3,9 @@
 from dataclasses import dataclass, field
 
 from facetstream.schemas.errors import UserError
-from facetstream.schemas.markets import MAX_NAME, market_name
+from facetstream.schemas.markets import BASE, MAX_NAME, market_name
 from facetstream.sources.amounts import money_in
 from facetstream.sources.report import printable
-
-BASE = ""
-"""Stands for the base catalogue among the names of markets."""
 
 
 @dataclass

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from facetstream.discovery import modules_in
 from facetstream.schemas.errors import UserError
-from facetstream.schemas.markets import MAX_MARKETS
+from facetstream.schemas.markets import BASE, MAX_MARKETS
 from facetstream.schemas.product import attribute_name
 from facetstream.schemas.settings.attributes import AttributeSettings
 from facetstream.sources.catalog.layout import Layout
-from facetstream.sources.catalog.market_options import BASE, MarketOptions, checked_name
+from facetstream.sources.catalog.market_options import MarketOptions, checked_name
 from facetstream.sources.catalog.part import Part
 from facetstream.sources.catalog.prices import Prices
 from facetstream.sources.catalog.table import ProductTable
