@@ -102,14 +102,19 @@ class Listings:
             if not counted:
                 del self.amounts[currency]
 
-    def at(self, rows: Array, time: int) -> Array:
-        """Their rows of the table, with the sales that run then."""
+    def regular(self, rows: Array) -> Array:
+        """Their rows of the table, with no dated sale."""
         found: Array = self.table.take(rows, mode="clip")
         found[rows >= len(self.table)] = 0
+        return found
+
+    def at(self, rows: Array, time: int) -> Array:
+        """The same, with the sales that run then."""
+        found = self.regular(rows)
         for place in np.flatnonzero(found["priced"]).tolist() if self.calendar.schedules else ():
             if schedule := self.calendar.schedules.get(rows[place]):
-                [found["amount"][place]] = schedule.at(time)
-                found["reduced"][place] |= schedule.at(time) < schedule.regular
+                [found["amount"][place]] = current = schedule.at(time)
+                found["reduced"][place] |= current < schedule.regular
         return found
 
 

@@ -107,7 +107,7 @@ class Market:
     def _stock_of(self, rows: Array) -> Array:
         stock = np.zeros(len(rows), np.int8)
         for layer in self._layers:
-            own = layer.at(rows, self.time)["stock"]
+            own = layer.regular(rows)["stock"]
             stock = np.where(own, own, stock)
         return self.catalog.available[rows] & (stock >= 0)
 
@@ -134,7 +134,7 @@ class Market:
     def _values_of(self, rows: Array) -> Ragged:
         """The catalogue's, where each attribute that the market gives replaces the one before."""
         vocabulary, prices = self.catalog.vocabulary, self._prices(rows)
-        own_price = self._layers[-1].at(rows, self.time)["priced"] & (self.name != BASE)
+        own_price = self._layers[-1].regular(rows)["priced"] & (self.name != BASE)
         repriced = np.ones(len(rows), bool) if self._ranges else own_price
         bands, layers = self._bands(prices) * repriced, [self._listed(layer, rows) for layer in self._layers]
         if ON_SALE in vocabulary.added:
